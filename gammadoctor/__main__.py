@@ -1,0 +1,5 @@
+"""Lets `python -m gammadoctor` stand for the command."""
+
+from gammadoctor.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,25 @@
+"""Where the app keeps its own files. Folders that the user opens are never written to."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+
+_PACKAGE = Path(__file__).parent
+
+
+def data_folder() -> Path:
+    """Holds what the user would miss: preferences and tag corrections."""
+    return Path(os.environ.get("GAMMADOCTOR_HOME") or platformdirs.user_data_dir("gammadoctor"))
+
+
+def cache_folder() -> Path:
+    """Holds compiled code, which can be made again."""
+    home = os.environ.get("GAMMADOCTOR_HOME")
+    return Path(home, "cache") if home else platformdirs.user_cache_path("gammadoctor")
+
+
+def resource(name: str) -> Path:
+    """A bundled file: inside the package once installed, beside it in a checkout."""
+    installed = _PACKAGE / "resources"
+    return (installed if installed.is_dir() else _PACKAGE.parent / "resources") / name

@@ -1,0 +1,1 @@
+"""Bytes to records to scalars to runs. Nothing here knows about reinforcement learning."""

@@ -1,0 +1,80 @@
+"""Finds the event files under the paths that the user gave."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from gammadoctor.model.errors import InputError
+
+# Companions that editors and sync tools put beside an event file, under the same name.
+_COMPANIONS = (".meta", ".profile-empty", ".dvc", ":Zone.Identifier")
+_ARCHIVES = (".gz", ".zip", ".bz2", ".xz", ".zst", ".tgz", ".tar", ".7z")
+
+
+@dataclass
+class Found:
+    """Event files by folder, and the folders that could not be listed."""
+
+    folders: dict[Path, list[Path]] = field(default_factory=dict)
+    notices: list[str] = field(default_factory=list)
+
+
+def is_event_file(name: str) -> bool:
+    """TensorBoard's rule, less the look-alikes."""
+    look_alike = name.startswith("._") or name.endswith(_COMPANIONS + _ARCHIVES)
+    return "tfevents" in name and not look_alike
+
+
+def find(paths: Iterable[Path], on_folder: Callable[[], None] = lambda: None) -> Found:
+    """Search files, run folders and trees. `on_folder` may raise to cancel.
+
+    Raises:
+        InputError: A path does not exist, or is a file that cannot be a log.
+    """
+    found, seen = Found(), set[tuple[int, int]]()
+    for given in paths:
+        path = Path(os.path.abspath(given))
+        if os.path.isdir(path):
+            files = list(walk(path, seen, found.notices.append, on_folder))
+        elif not os.path.isfile(path):
+            raise InputError(f"{given} is no file or folder that can be opened; check the path.")
+        elif path.name.endswith(_ARCHIVES):
+            raise InputError(f"{given} is an archive; unpack it and open the result.")
+        else:
+            files = [path]  # Named outright, it is tried whatever it is called.
+        for file in files:
+            found.folders.setdefault(file.parent, []).append(file)
+    found.folders = {folder: sorted(set(files)) for folder, files in found.folders.items()}
+    return found
+
+
+def walk(
+    top: Path,
+    seen: set[tuple[int, int]],
+    on_problem: Callable[[str], None],
+    on_folder: Callable[[], None],
+) -> Iterator[Path]:
+    """Event files under `top`, hidden folders included. Links are followed, each folder once."""
+    folders, links = [str(top)], list[str]()
+    while folders or links:
+        folder = (folders or links).pop()  # Links last, so that a run keeps its real name.
+        on_folder()
+        try:
+            status = os.stat(folder)
+            if (status.st_dev, status.st_ino) in seen:
+                continue
+            seen.add((status.st_dev, status.st_ino))
+            with os.scandir(folder) as listing:
+                entries = list(listing)
+        except OSError as error:
+            on_problem(f"{folder}: could not be listed ({error.strerror}).")
+            continue
+        for entry in entries:
+            # A link may point at itself, which DirEntry.is_dir raises for.
+            if os.path.isdir(entry) if entry.is_symlink() else entry.is_dir():
+                (links if entry.is_symlink() else folders).append(entry.path)
+            elif is_event_file(entry.name) and os.path.isfile(entry):  # A pipe would block.
+                yield Path(entry.path)
+            elif is_event_file(entry.name):
+                on_problem(f"{entry.path}: is a broken link or no regular file.")

@@ -1,0 +1,76 @@
+"""What a log holds, before anything is known about reinforcement learning."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Value = bool | int | float | str | None
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Series:
+    """The points of one tag, as three arrays of equal length."""
+
+    steps: Ints
+    values: Floats
+    wall_times: Floats
+
+    def __len__(self) -> int:
+        return len(self.steps)
+
+    def __getitem__(self, which: slice | NDArray[np.bool_] | NDArray[np.intp]) -> "Series":
+        return Series(self.steps[which], self.values[which], self.wall_times[which])
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        """The points of one or more series, one series after another."""
+        if len(parts) == 1:
+            return parts[0]
+        return cls(
+            np.concatenate([part.steps for part in parts]),
+            np.concatenate([part.values for part in parts]),
+            np.concatenate([part.wall_times for part in parts]),
+        )
+
+    def in_step_order(self) -> "Series":
+        """The same points sorted by step. Points that share a step keep their order."""
+        if (self.steps[1:] >= self.steps[:-1]).all():
+            return self
+        return self[np.argsort(self.steps, kind="stable")]
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """One attempt at training: a launch and whatever resumed it.
+
+    Attributes:
+        path: The folder of its event files.
+        scalars: Each tag's curve, in step order, none of them empty.
+        abandoned: Each tag's branches that a restart from an earlier step superseded.
+        restarts: For each tag, the steps at which such a restart took over.
+        launches: The wall time at which each of its files was begun.
+        attempt: Which of the folder's `attempts` this is, counting from 1.
+    """
+
+    path: Path
+    scalars: Mapping[str, Series]
+    abandoned: Mapping[str, Sequence[Series]] = field(default_factory=dict)
+    restarts: Mapping[str, Sequence[int]] = field(default_factory=dict)
+    texts: Mapping[str, str] = field(default_factory=dict)
+    hparams: Mapping[str, Value] = field(default_factory=dict)
+    launches: tuple[float, ...] = ()
+    notices: tuple[str, ...] = ()
+    attempt: int = 1
+    attempts: int = 1
+
+    @property
+    def points(self) -> int:
+        """Scalar points read, the abandoned ones included."""
+        lost = sum(len(branch) for branches in self.abandoned.values() for branch in branches)
+        return lost + sum(map(len, self.scalars.values()))

@@ -1,3 +1,19 @@
 """Diagnoses reinforcement-learning runs from their TensorBoard logs."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from gammadoctor.model.errors import InputError
+
+if TYPE_CHECKING:
+    from gammadoctor.api import diagnose, read
+
 __version__ = "0.1.0"
+__all__ = ["InputError", "diagnose", "read"]
+
+
+def __getattr__(name: str) -> Any:
+    """Import the API on first use: the window and `--help` must not wait for Numba."""
+    if name in __all__:
+        return getattr(import_module("gammadoctor.api"), name)
+    raise AttributeError(f"module 'gammadoctor' has no attribute {name!r}")

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from functools import lru_cache
 from pathlib import Path
 
 from gammadoctor.logs.segments import Segment, cut, jitter, spacing
@@ -127,11 +128,14 @@ def assemble(folder: Path, files: Sequence[FileData]) -> list[Run]:
     for file in ordered:
         if attempts and not file.scalars:
             # It may be what is left of an aborted launch, so its settings count least.
-            nearest = min(attempts, key=lambda a: max(a.first_time - file.begun, file.begun - a.last_time))
+            nearest = min(
+                attempts, key=lambda a: max(a.first_time - file.begun, file.begun - a.last_time)
+            )
             nearest.files.insert(0, file)
     return [_run(folder, each, number, len(attempts)) for number, each in enumerate(attempts, 1)]
 
 
+@lru_cache(maxsize=256)
 def natural_order(name: str) -> list[str]:
     """A sort key that puts PPO_2 before PPO_10."""
     return [part.zfill(24) if part.isdigit() else part for part in re.split(r"(\d+)", name)]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from gammadoctor.model.errors import InputError
 
-# Companions that editors and sync tools put beside an event file, under the same name.
+# Editors and sync tools put companions beside an event file, and hidden copies while they work.
 _COMPANIONS = (".meta", ".profile-empty", ".dvc", ":Zone.Identifier")
 _ARCHIVES = (".gz", ".zip", ".bz2", ".xz", ".zst", ".tgz", ".tar", ".7z")
 
@@ -22,7 +22,7 @@ class Found:
 
 def is_event_file(name: str) -> bool:
     """TensorBoard's rule, less the look-alikes."""
-    look_alike = name.startswith("._") or name.endswith(_COMPANIONS + _ARCHIVES)
+    look_alike = name.startswith(".") or name.endswith(_COMPANIONS + _ARCHIVES)
     return "tfevents" in name and not look_alike
 
 

@@ -127,7 +127,9 @@ class EventFile:
                 continue
             if status == scanner.WANTS_BYTES:
                 self.contents.skip(offset + at, record, "one record, too large to hold scalars")
-            elif not self._decode(chunk[at + scanner.HEADER : at + record - scanner.FOOTER], points):
+            elif not self._decode(
+                chunk[at + scanner.HEADER : at + record - scanner.FOOTER], points
+            ):
                 self.contents.skip(offset + at, record, "not a valid event")
             state[POSITION] = state[GOOD_END] = at + record
         self._good_end = offset + int(state[GOOD_END])

@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from gammadoctor.logs.attempts import FileData, assemble, natural_order
@@ -16,63 +16,107 @@ OnProgress = Callable[[float], None]
 OnNotice = Callable[[str], None]
 
 
-def load(
-    paths: Sequence[Path],
-    on_notice: OnNotice = lambda _: None,
-    on_progress: OnProgress = lambda _: None,
-) -> Iterator[Run]:
-    """Yield every run under the paths, folder by folder.
+@dataclass
+class _Tracked:
+    """An event file, and its contents as of the size and time at which it was last read."""
 
-    Args:
-        paths: Event files, run folders or trees of runs.
-        on_notice: Told of problems that belong to no run, such as a folder that cannot be listed.
-        on_progress: Told the share of bytes read, often; it may raise to cancel.
+    file: EventFile
+    stamp: tuple[int, int, int] | None = None
+    data: FileData | None = None
 
-    Raises:
-        InputError: A path is unusable, or no run was found at all.
+
+class Logs:
+    """The runs under some paths. Each `refresh` reads only the bytes that are new.
+
+    It compares sizes and times instead of waiting for change notifications, which network drives
+    do not send.
+
+    Attributes:
+        problems: What belongs to no run, such as a folder that cannot be listed.
     """
-    found = find(paths, lambda: on_progress(0.0))
-    total = sum(_size(file) for files in found.folders.values() for file in files) or 1
-    done, runs, problems = 0, 0, found.notices
 
-    def on_bytes(count: int) -> None:
-        nonlocal done
-        done += count
-        on_progress(min(done / total, 1.0))
+    def __init__(self, paths: Sequence[Path]) -> None:
+        self.paths = list(paths)
+        self.problems: list[str] = []
+        self._tracked: dict[Path, dict[Path, _Tracked]] = {}
+        self._runs = 0
 
-    # Sub-folders come before their parent, which may adopt them.
-    adopted: dict[Path, list[FileData]] = {}
-    for folder in sorted(found.folders, key=lambda f: [*map(natural_order, f.parts), ["\U0010ffff"]]):
-        files = [_read(file, on_bytes) for file in found.folders[folder]]
-        parent = next((each for each in folder.parents if each in found.folders), None)
-        if parent and (renamed := _as_part_of(folder.relative_to(parent).as_posix(), files)):
-            adopted.setdefault(parent, []).extend(renamed + adopted.pop(folder, []))
-            continue
-        files += adopted.pop(folder, [])
-        assembled = assemble(folder, files)
-        if not assembled:
-            problems += [f"{folder}{os.sep}{notice}" for file in files for notice in file.notices]
-        runs += len(assembled)
-        yield from assembled
-    if not runs:
-        raise InputError(_why_nothing(paths, bool(found.folders), problems))
-    for problem in problems:
+    def refresh(self, on_progress: OnProgress = lambda _: None, keep: bool = True) -> Iterator[list[Run]]:
+        """Yield the runs of each folder that is new or has changed.
+
+        Args:
+            on_progress: Told the share of bytes read, often; it may raise to cancel.
+            keep: False frees each folder once it is yielded, if no other refresh will follow.
+
+        Raises:
+            InputError: A path is unusable, or there is no run at all.
+        """
+        found = find(self.paths, lambda: on_progress(0.0))
+        stamps = {file: _stamp(file) for files in found.folders.values() for file in files}
+        total, done = sum(stamp[0] for stamp in stamps.values()) or 1, 0
+        self.problems = found.notices
+
+        def on_bytes(count: int) -> None:
+            nonlocal done
+            done += count
+            on_progress(min(done / total, 1.0))
+
+        adopted: dict[Path, list[FileData]] = {}
+        changed: set[Path] = set()
+        for folder in sorted(found.folders, key=_children_first):
+            known = self._tracked.get(folder, {})
+            tracked = {file: known.get(file) or _Tracked(EventFile(file)) for file in found.folders[folder]}
+            if len(known) > len(tracked) or any(each.stamp != stamps[f] for f, each in tracked.items()):
+                changed.add(folder)
+            files = [_current(each, stamps[file], on_bytes) for file, each in tracked.items()]
+            if keep:
+                self._tracked[folder] = tracked
+            parent = next((each for each in folder.parents if each in found.folders), None)
+            if parent and (renamed := _as_part_of(folder.relative_to(parent).as_posix(), files)):
+                adopted.setdefault(parent, []).extend(renamed + adopted.pop(folder, []))
+                changed |= {parent} if folder in changed else set()
+                continue
+            files += adopted.pop(folder, [])
+            if not any(file.scalars for file in files):
+                self.problems += [f"{folder}{os.sep}{each}" for file in files for each in file.notices]
+            elif folder in changed:
+                self._runs += 1
+                yield assemble(folder, files)
+        if not self._runs:
+            raise InputError(_why_nothing(self.paths, bool(found.folders), self.problems))
+
+
+def load(paths: Sequence[Path], on_notice: OnNotice = lambda _: None) -> Iterator[Run]:
+    """Every run in these event files, run folders or trees of runs, read once."""
+    logs = Logs(paths)
+    for runs in logs.refresh(keep=False):
+        yield from runs
+    for problem in logs.problems:
         on_notice(problem)
 
 
-def _size(file: Path) -> int:
+def _children_first(folder: Path) -> list[list[str]]:
+    """Natural order, but sub-folders before their parent, which may adopt them."""
+    return [*map(natural_order, folder.parts), ["\U0010ffff"]]
+
+
+def _stamp(file: Path) -> tuple[int, int, int]:
     try:
-        return file.stat().st_size
+        status = file.stat()
     except OSError:
-        return 0  # The reader reports it.
+        return 0, 0, 0  # The reader reports it.
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
-def _read(path: Path, on_bytes: Callable[[int], None]) -> FileData:
-    file = EventFile(path)
-    file.update(on_bytes)
-    contents = file.contents
-    begun = contents.begun if contents.begun and math.isfinite(contents.begun) else 0.0
-    return FileData(path.name, begun, file.scalars(), contents.texts, contents.hparams, file.notices())
+def _current(tracked: _Tracked, stamp: tuple[int, int, int], on_bytes: Callable[[int], None]) -> FileData:
+    if tracked.data is None or tracked.stamp != stamp:
+        file = tracked.file
+        file.update(on_bytes)
+        read = file.contents
+        begun = read.begun if read.begun and math.isfinite(read.begun) else 0.0
+        data = FileData(file.path.name, begun, file.scalars(), dict(read.texts), dict(read.hparams), file.notices())
+        tracked.data, tracked.stamp = data, stamp
+    return tracked.data
 
 
 def _as_part_of(name: str, files: Sequence[FileData]) -> list[FileData]:
@@ -100,5 +144,7 @@ def _why_nothing(paths: Sequence[Path], any_files: bool, problems: Sequence[str]
     if problems:
         return f"No scalars could be read from {where}. {problems[0]} Is it a TensorBoard log?"
     if any_files:
-        return f"No scalars have been logged in {where}; wait for the first ones, or flush the writer."
+        return (
+            f"No scalars have been logged in {where}; wait for the first ones, or flush the writer."
+        )
     return f"No TensorBoard log in {where}; choose a folder that holds events.out.tfevents files."

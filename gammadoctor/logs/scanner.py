@@ -264,7 +264,9 @@ def is_unfinished(header: Bytes, available: int) -> bool:
 
 
 @compiled
-def group(ints: Ints, reals: Floats, ends: Ints, steps: Ints, values: Floats, times: Floats) -> None:
+def group(
+    ints: Ints, reals: Floats, ends: Ints, steps: Ints, values: Floats, times: Floats
+) -> None:
     """Counting sort of points by tag key. `ends` starts as zeros and gets each key's end."""
     for point in range(len(ints)):
         ends[ints[point, 0]] += 1

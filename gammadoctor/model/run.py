@@ -1,5 +1,6 @@
 """What a log holds, before anything is known about reinforcement learning."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,6 +12,8 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Value = bool | int | float | str | None
+
+_SAYS_NOTHING = re.compile(r"\d{1,2}|\.?summar(y|ies)|tb|tensorboard|events|train|logs?")
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -68,6 +71,16 @@ class Run:
     notices: tuple[str, ...] = ()
     attempt: int = 1
     attempts: int = 1
+
+    @property
+    def name(self) -> str:
+        """Its folder's name, with those above where that alone says nothing."""
+        parts = self.path.parts
+        first = len(parts) - 1
+        while first > 1 and len(parts) - first < 3 and _SAYS_NOTHING.fullmatch(parts[first]):
+            first -= 1
+        name = "/".join(parts[first:])
+        return f"{name} (attempt {self.attempt})" if self.attempts > 1 else name
 
     @property
     def points(self) -> int:

@@ -1,0 +1,85 @@
+"""The few calls that notebooks, the window and the command line share. None imports Qt."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
+
+from gammadoctor import preferences
+from gammadoctor.diagnosis.doctor import examine
+from gammadoctor.dialects.translate import translate
+from gammadoctor.discount.horizon import checked_gamma
+from gammadoctor.logs.loader import load
+from gammadoctor.model.diagnosis import Diagnosis
+from gammadoctor.model.errors import InputError
+from gammadoctor.model.run import Run
+from gammadoctor.model.signals import Name
+from gammadoctor.settings.surroundings import Surroundings
+
+PathLike = str | os.PathLike[str]
+
+
+class Clinic:
+    """Diagnoses runs one by one. It sees sidecar files and preferences as they were at first."""
+
+    def __init__(self, tags: Mapping[str, str] | None = None) -> None:
+        self._around = Surroundings()
+        self._stored = preferences.read()
+        self._tags = {_signal(name): tag for name, tag in (tags or {}).items()}
+        self._unmet = {tag for tag in self._tags.values() if tag}
+
+    def diagnose(self, run: Run, gamma: float | None = None) -> Diagnosis:
+        self._unmet -= run.scalars.keys()
+        corrections = preferences.tag_corrections(self._stored, run.scalars) | self._tags
+        return examine(translate(run, corrections, self._around), gamma)
+
+    def check_tags_were_met(self) -> None:
+        """A mapped tag that no run had is a typing error."""
+        if self._unmet:
+            raise InputError(f"No run has the tag {min(self._unmet)!r}; `gammadoctor export` lists them all.")
+
+
+def read(*paths: PathLike) -> list[Run]:
+    """Every run in these event files or folders, with all its scalars."""
+    return list(load(_paths(paths)))
+
+
+def diagnose(
+    *paths: PathLike, gamma: float | None = None, tags: Mapping[str, str] | None = None
+) -> list[Diagnosis]:
+    """Diagnose every run in these event files or folders.
+
+    Args:
+        paths: Event files, run folders or trees of runs.
+        gamma: For runs that store none.
+        tags: Signal name to tag, where the guess for a home-made trainer is wrong.
+
+    Raises:
+        InputError: With one line that names the cause and the next step.
+    """
+    return list(each_diagnosis(paths, gamma, tags))
+
+
+def each_diagnosis(
+    paths: Iterable[PathLike],
+    gamma: float | None = None,
+    tags: Mapping[str, str] | None = None,
+    on_notice: Callable[[str], None] = lambda _: None,
+) -> Iterator[Diagnosis]:
+    """`diagnose`, holding only one run in memory at a time."""
+    if gamma is not None:
+        checked_gamma(gamma)
+    clinic = Clinic(tags)
+    for run in load(_paths(paths), on_notice):
+        yield clinic.diagnose(run, gamma)
+    clinic.check_tags_were_met()
+
+
+def _paths(paths: Iterable[PathLike]) -> list[Path]:
+    return [Path(os.path.expanduser(path)) for path in paths]
+
+
+def _signal(name: str) -> Name:
+    try:
+        return Name("return" if name == "episode_return" else name)
+    except ValueError:
+        raise InputError(f"{name!r} is not a signal; choose from {', '.join(Name)}.") from None

@@ -1,0 +1,93 @@
+"""Diagnose every run in some event files or folders."""
+
+import argparse
+import time
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gammadoctor.cli.console import assignment, emit, notice
+from gammadoctor.model.errors import InputError
+
+if TYPE_CHECKING:
+    from gammadoctor.model.diagnosis import Diagnosis
+
+_TRIPS = {None: (), "critical": ("critical",), "warning": ("critical", "warning")}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("paths", metavar="PATH", nargs="+", type=Path)
+    parser.add_argument("--gamma", metavar="G", type=float, help="for runs that store none")
+    parser.add_argument("--format", choices=("text", "json", "markdown", "html", "csv"), default="text")
+    parser.add_argument("--output", metavar="FILE", type=Path)
+    parser.add_argument("--fail-on", choices=("warning", "critical"), help="exit with 1 if a run is this bad")
+    parser.add_argument(
+        "--map", metavar="SIGNAL=TAG", type=assignment, action="append", default=[],
+        help="say which tag is a signal, such as return=charts/score; no tag means none",
+    )
+    parser.add_argument(
+        "--watch", metavar="SECONDS", type=_seconds, nargs="?", const=2.0,
+        help="keep following the logs, and report each change of verdict",
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    from gammadoctor import api
+    from gammadoctor.report.formats import FORMATS
+
+    if args.watch:
+        return _watch(args)
+    severities = set()
+
+    def noting(diagnoses: Iterable["Diagnosis"]) -> Iterator["Diagnosis"]:
+        for diagnosis in diagnoses:
+            severities.add(diagnosis.severity)
+            yield diagnosis
+
+    diagnoses = api.each_diagnosis(args.paths, args.gamma, dict(args.map), notice)
+    emit([FORMATS[args.format](noting(diagnoses))], args.output)
+    return int(not severities.isdisjoint(_TRIPS[args.fail_on]))
+
+
+def _seconds(text: str) -> float:
+    try:
+        if 0.05 <= float(text) <= 86_400:
+            return float(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"{text!r} is not 0.05 to 86400 seconds (put paths first)")
+
+
+def _watch(args: argparse.Namespace) -> int:
+    """Print runs as their verdicts change. An output file always holds the latest of them all."""
+    from gammadoctor.api import Clinic
+    from gammadoctor.discount.horizon import checked_gamma
+    from gammadoctor.logs.loader import Logs
+    from gammadoctor.report.formats import FORMATS
+
+    if missing := next((path for path in args.paths if not path.exists()), None):
+        raise InputError(f"{missing} does not exist; check the path.")
+    if args.gamma is not None:
+        checked_gamma(args.gamma)
+    logs, render = Logs(args.paths), FORMATS[args.format]
+    latest: dict[tuple[Path, int], Diagnosis] = {}
+    said: set[str] = set()
+    while True:
+        clinic, changed, grew = Clinic(dict(args.map)), [], False
+        try:
+            for each in (run for runs in logs.refresh() for run in runs):
+                new, old = clinic.diagnose(each, args.gamma), latest.get((each.path, each.attempt))
+                latest[each.path, each.attempt], grew = new, True
+                if old is None or (old.severity, old.outcome, old.cause) != (new.severity, new.outcome, new.cause):
+                    changed.append(new)
+            problems = logs.problems
+        except InputError as error:  # Training may not have begun, or a drive may be away.
+            problems = [f"{error} Still watching."]
+        for problem in set(problems) - said:
+            notice(problem)
+        said = set(problems)
+        if grew if args.output else changed:
+            emit([render(latest.values() if args.output else changed)], args.output)
+        if any(each.severity in _TRIPS[args.fail_on] for each in changed):
+            return 1
+        time.sleep(args.watch)

@@ -1,0 +1,1 @@
+"""Each library's tags as named signals in common units, and fixes in its own spelling."""

@@ -1,0 +1,128 @@
+"""Stable-Baselines3 with sb3-contrib and the RL Zoo, and SBX, its port to JAX."""
+
+import re
+from dataclasses import replace
+
+from gammadoctor.dialects.dialect import Dialect, Spelling, Syntax, Tag, same
+from gammadoctor.model.settings import Setting, Settings
+from gammadoctor.model.signals import Form, Name
+
+_NAMES = same(
+    "gamma gae_lambda learning_rate ent_coef batch_size n_steps n_epochs max_grad_norm target_kl "
+    "tau target_update_interval"
+)
+
+ZOO_SPELLING = Spelling(
+    Syntax.OVERRIDES,
+    "--hyperparams {settings}",
+    _NAMES | {"norm_reward": "normalize"},
+)
+
+
+def _derive(settings: Settings) -> Settings:
+    """`normalize` is a flag, or in the Zoo also a mapping written as Python source."""
+    flag = settings.get("normalize")
+    if flag is None:
+        return {}
+
+    def part(name: str) -> Setting:
+        off = re.search(name + r"\W+False", str(flag.value))
+        return Setting(bool(flag.value) and not off, flag.source)
+
+    return {"norm_reward": part("norm_reward"), "norm_obs": part("norm_obs")}
+
+
+SB3 = Dialect(
+    name="Stable-Baselines3",
+    fingerprints=(
+        ("time/fps",),
+        ("rollout/(ep_rew_mean|ep_len_mean|exploration_rate)",),
+        ("train/(approx_kl|explained_variance|clip_range)", "train/(entropy_loss|value_loss)"),
+    ),
+    algorithms=(
+        ("PPO", "train/(clip_range|approx_kl|clip_fraction|policy_gradient_loss)"),
+        ("A2C", "train/policy_loss"),
+        ("TRPO", "train/policy_objective"),
+        ("SAC", "train/ent_coef"),
+        ("DQN", "rollout/exploration_rate"),
+        ("TD3/DDPG", "train/critic_loss"),
+    ),
+    signals={
+        Name.RETURN: ("rollout/ep_rew_mean",),
+        Name.EVAL_RETURN: ("eval/mean_reward",),
+        Name.EPISODE_LENGTH: ("rollout/ep_len_mean", "eval/mean_ep_length"),
+        Name.EXPLAINED_VARIANCE: ("train/explained_variance",),
+        Name.VALUE_LOSS: (
+            "train/value_loss",
+            Tag("train/critic_loss", form=Form.HUBER, only=("TQC", "DQN")),
+            Tag("train/critic_loss", 0.5, only=("TD3",)),  # The sum of two critics'.
+            "train/critic_loss",
+            Tag("train/loss", form=Form.HUBER, only=("DQN", "QRDQN")),
+        ),
+        Name.POLICY_LOSS: ("train/(policy_gradient_loss|policy_loss|pg_loss|actor_loss)",),
+        Name.TOTAL_LOSS: (Tag("train/loss", only=("PPO", "RecurrentPPO", "MaskablePPO")),),
+        Name.ENTROPY: (Tag("train/entropy_loss", -1),),
+        Name.STD: ("train/std",),
+        Name.TEMPERATURE: (Tag("train/ent_coef", only=("SAC", "TQC", "CrossQ")),),
+        Name.KL: ("train/approx_kl", "train/kl_divergence_loss"),
+        Name.CLIP_FRACTION: ("train/clip_fraction",),
+        Name.LEARNING_RATE: ("train/learning_rate", "train/learning_rate_critic"),
+        Name.Q_VALUE: ("train/qf_mean_value", Tag("train/actor_loss", -1)),
+        Name.GRADIENT_NORM: ("train/grad_norm",),
+    },
+    keys={
+        "clip_range": ("clip_range", "clip_range.value_schedule.val", "clip_range.val"),
+        "steps": ("_total_timesteps", "n_timesteps", "total_timesteps", "steps"),
+    },
+    defaults={
+        "": {"gamma": 0.99, "ent_coef": 0.0, "learning_rate": 3e-4, "vf_coef": 0.5},
+        "PPO": {"gae_lambda": 0.95, "batch_size": 64, "n_steps": 2048, "n_epochs": 10},
+        "A2C": {"gae_lambda": 1.0, "n_steps": 5, "learning_rate": 7e-4},
+        "DQN": {"batch_size": 32, "learning_rate": 1e-4, "target_update_interval": 10_000},
+        "SAC": {"batch_size": 256, "tau": 0.005, "ent_coef": "auto"},
+        **{
+            algorithm: {"batch_size": 256, "tau": 0.005, "learning_rate": 1e-3}
+            for algorithm in ("TD3", "DDPG", "TD3/DDPG")
+        },
+    },
+    derive=_derive,
+    spelling=Spelling(
+        Syntax.KEYWORDS,
+        "model = {algorithm}(policy, env, {settings})  # and your other arguments",
+        _NAMES,
+        recipes={
+            "norm_reward": "from stable_baselines3.common.vec_env import VecNormalize\n"
+            "env = VecNormalize(env, norm_obs=False, norm_reward=True, gamma={gamma}, "
+            "clip_reward=10.0)  # env is a VecEnv",
+            "norm_gamma": "env = VecNormalize(env, gamma={value})  # and your other arguments",
+        },
+    ),
+    how_to_log={
+        Name.RETURN: "from stable_baselines3.common.vec_env import VecMonitor\n"
+        "env = VecMonitor(env)  # before VecNormalize, so that returns stay raw",
+        Name.GRADIENT_NORM: "import torch\n"
+        "clip = torch.nn.utils.clip_grad_norm_\n"
+        "def clip_and_log(*args, **kwargs):\n"
+        "    norm = clip(*args, **kwargs)  # the norm before clipping\n"
+        '    model.logger.record_mean("train/grad_norm", norm.item())\n'
+        "    return norm\n"
+        "torch.nn.utils.clip_grad_norm_ = clip_and_log  # PPO, A2C and DQN call it",
+    },
+    users_add_tags=True,
+)
+
+SBX = replace(
+    SB3,
+    name="SBX",
+    fingerprints=(("time/fps", "train/(pg_loss|qf_mean_value|learning_rate_critic)"),),
+    signals={
+        **SB3.signals,
+        Name.VALUE_LOSS: (
+            Tag("train/value_loss", per="vf_coef"),
+            Tag("train/critic_loss", form=Form.HUBER, only=("TQC", "DQN")),
+            "train/critic_loss",
+        ),
+        Name.TOTAL_LOSS: (),
+    },
+    how_to_log={Name.RETURN: SB3.how_to_log[Name.RETURN]},
+)

@@ -1,0 +1,159 @@
+"""What diagnosis concludes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from gammadoctor.model.run import Run, Value
+from gammadoctor.model.settings import Setting, Settings
+from gammadoctor.model.signals import Name, Signals
+
+Span = tuple[int, int]
+
+
+class Outcome(StrEnum):
+    NOT_RL = "not_rl"
+    NON_FINITE = "non_finite"
+    UNKNOWN = "unknown"
+    TOO_SHORT = "too_short"
+    LEARNED = "learned"
+    COLLAPSED = "collapsed"
+    STALLED = "stalled"
+
+
+class Severity(StrEnum):
+    """From the worst to the best."""
+
+    CRITICAL = "critical"
+    WARNING = "warning"
+    UNKNOWN = "unknown"
+    OK = "ok"
+
+    @property
+    def rank(self) -> int:
+        return list(Severity).index(self)
+
+
+class Status(StrEnum):
+    PASS = "pass"
+    WARN = "warn"
+    FAIL = "fail"
+    NOT_LOGGED = "not_logged"
+    NOT_APPLICABLE = "not_applicable"
+
+
+@dataclass(frozen=True)
+class Course:
+    """What happened to the return. The levels are means over a stretch of steps.
+
+    Attributes:
+        signal: The curve that was judged.
+        failure: From the beginning of the fall, or the first NaN, to the end.
+        plateau: Whether the last third of the run added next to nothing.
+    """
+
+    outcome: Outcome
+    signal: Name | None = None
+    start: float | None = None
+    best: float | None = None
+    final: float | None = None
+    failure: Span | None = None
+    plateau: bool = False
+
+
+@dataclass(frozen=True)
+class Check:
+    """One step of the checklist.
+
+    Attributes:
+        rule: The classic rule of thumb, to show beside our reading.
+        signal: The curve to plot; a stand-in if the status is NOT_LOGGED.
+        how_to_log: Code or a setting that would log what is missing.
+    """
+
+    id: str
+    title: str
+    rule: str
+    status: Status
+    evidence: str
+    steps: Span | None = None
+    signal: Name | None = None
+    how_to_log: str = ""
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Something that was seen, with what it means.
+
+    Attributes:
+        symptoms: Findings that this one explains, folded under it.
+    """
+
+    id: str
+    title: str
+    severity: Severity
+    steps: Span
+    evidence: str
+    why: str
+    look_alikes: str
+    signal: Name | None = None
+    symptoms: tuple["Finding", ...] = ()
+
+
+@dataclass(frozen=True)
+class Fix:
+    """A prescription: at most three settings, or none if the remedy lies in the user's code.
+
+    Attributes:
+        changes: New values under the names that `--set` takes.
+        before: The present values, where they are known or can be assumed.
+        code: The changes in the spelling of the user's library.
+    """
+
+    id: str
+    title: str
+    reason: str
+    changes: Mapping[str, Value] = field(default_factory=dict)
+    changes_objective: bool = False
+    before: Settings = field(default_factory=dict)
+    code: str = ""
+
+
+@dataclass(frozen=True)
+class Horizon:
+    """How far gamma looks, in steps, against how long an episode lasts."""
+
+    gamma: Setting
+    steps: float
+    episode_length: float | None
+
+
+@dataclass(frozen=True, eq=False)
+class Diagnosis:
+    """Everything that is said of one run.
+
+    Attributes:
+        step_unit: What the signals' steps count, in the plural.
+        advice: What else to try, where no setting says it.
+    """
+
+    run: Run
+    library: str | None
+    algorithm: str | None
+    step_unit: str
+    signals: Signals
+    settings: Settings
+    notices: tuple[str, ...]
+    course: Course
+    severity: Severity
+    headline: str
+    horizon: Horizon | None
+    checklist: tuple[Check, ...]
+    cause: str | None
+    findings: tuple[Finding, ...]
+    fixes: tuple[Fix, ...]
+    advice: tuple[str, ...]
+
+    @property
+    def outcome(self) -> Outcome:
+        return self.course.outcome

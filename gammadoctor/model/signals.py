@@ -1,0 +1,58 @@
+"""The quantities that diagnosis reads, in the same units for every library."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+
+from gammadoctor.model.run import Series
+
+
+class Name(StrEnum):
+    """A signal's name, as `--map` takes it."""
+
+    RETURN = "return"  # Raw and undiscounted, of training episodes.
+    EVAL_RETURN = "eval_return"
+    STEP_REWARD = "step_reward"  # The mean reward of one step.
+    EPISODE_LENGTH = "episode_length"  # In the steps that gamma acts on.
+    EXPLAINED_VARIANCE = "explained_variance"
+    VALUE_LOSS = "value_loss"  # Mean squared error, unless the signal's `form` says otherwise.
+    POLICY_LOSS = "policy_loss"
+    TOTAL_LOSS = "total_loss"
+    ENTROPY = "entropy"  # In nats, higher for a more random policy.
+    STD = "std"
+    TEMPERATURE = "temperature"  # SAC's α.
+    GRADIENT_NORM = "gradient_norm"
+    KL = "kl"
+    CLIP_FRACTION = "clip_fraction"
+    LEARNING_RATE = "learning_rate"
+    Q_VALUE = "q_value"
+
+
+class Form(StrEnum):
+    """How a logged number departs from its signal's usual meaning."""
+
+    PLAIN = "plain"
+    HUBER = "Huber loss, linear in large errors"
+    CAPPED = "capped by the library"
+    CROSS_ENTROPY = "a cross-entropy, not a squared error"
+
+
+@dataclass(frozen=True, slots=True)
+class Signal:
+    """A tag's curve after its sign, coefficient and step axis were converted.
+
+    Attributes:
+        guessed: Matched by its words, rather than known from the library or chosen by the user.
+        abandoned: Branches that a restart superseded.
+        restarts: The steps at which a restart took over.
+    """
+
+    series: Series
+    tag: str
+    form: Form = Form.PLAIN
+    guessed: bool = False
+    abandoned: tuple[Series, ...] = ()
+    restarts: tuple[int, ...] = ()
+
+
+Signals = Mapping[Name, Signal]

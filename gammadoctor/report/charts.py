@@ -1,0 +1,149 @@
+"""What each plot of a diagnosis shows. The window and the HTML report draw the same charts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+
+import numpy as np
+
+from gammadoctor.model.diagnosis import Check, Diagnosis, Span, Status
+from gammadoctor.model.run import Floats, Series
+from gammadoctor.model.signals import Name
+
+# Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
+COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8c8c8c", "#a6a13a")
+
+_SPAN_DECADES = {Name.VALUE_LOSS, Name.GRADIENT_NORM, Name.KL, Name.STD, Name.TEMPERATURE}
+_TITLES = {
+    Name.RETURN: "Episode return",
+    Name.EVAL_RETURN: "Evaluation return",
+    Name.STEP_REWARD: "Mean reward of a step (the return is not logged)",
+    Name.KL: "KL divergence",
+    Name.Q_VALUE: "Q",
+    Name.STD: "Action std",
+}
+
+
+class Style(Enum):
+    SOLID = auto()
+    FAINT = auto()  # Raw points under their smoothed curve.
+    DASHED = auto()  # An abandoned branch, or a curve for comparison.
+    BARS = auto()  # A histogram: x has one edge more than y has counts.
+
+
+@dataclass(frozen=True, eq=False)
+class Line:
+    """A curve with ascending x, and perhaps a band around it.
+
+    Attributes:
+        label: For the legend; a line without one is left out of it.
+        key: What clicking the line selects.
+    """
+
+    x: Floats
+    y: Floats
+    label: str = ""
+    colour: int = 0
+    style: Style = Style.SOLID
+    band: tuple[Floats, Floats] | None = None
+    key: object = None
+
+
+@dataclass(frozen=True, eq=False)
+class Chart:
+    """Lines, a shaded range of x, and labelled marks along x.
+
+    Attributes:
+        empty: What to say if there are no lines.
+        x_ticks: Labels at chosen places, in place of round numbers.
+    """
+
+    title: str = ""
+    lines: Sequence[Line] = ()
+    x_label: str = ""
+    shade: Span | None = None
+    marks: Sequence[tuple[float, str]] = ()
+    log_x: bool = False
+    log_y: bool = False
+    empty: str = ""
+    x_ticks: Sequence[tuple[float, str]] = ()
+
+
+def line(series: Series, label: str = "", colour: int = 0, style: Style = Style.SOLID) -> Line:
+    return Line(series.steps.astype(float), series.values, label, colour, style)
+
+
+def smoothed(values: Floats, width: int) -> Floats:
+    """A centred moving mean of the finite values, which lags nothing and ends where they do."""
+    finite = np.isfinite(values)
+    with np.errstate(all="ignore"):
+        # Wide windows come from running sums, where one huge value would swamp all that follows.
+        sums = _window_sums(np.where(finite, values, 0.0), width)
+        return np.where(finite, sums / _window_sums(finite.astype(float), width), np.nan)
+
+
+def _window_sums(values: Floats, width: int) -> Floats:
+    """Sums over centred windows, each from the end of one block and the start of the next."""
+    count = len(values)
+    padded = np.pad(values, (width // 2, 2 * width - (count + width // 2) % width))
+    blocks = padded.reshape(-1, width)
+    to_end = blocks[:, ::-1].cumsum(axis=1)[:, ::-1].ravel()
+    before = np.pad(blocks.cumsum(axis=1)[:, :-1], ((0, 0), (1, 0))).ravel()
+    return np.asarray(to_end[:count] + before[width : width + count])
+
+
+def of_return(diagnosis: Diagnosis) -> Chart:
+    """The return with the failure shaded and restarts marked."""
+    signals = diagnosis.signals
+    rewards = [name for name in (Name.RETURN, Name.EVAL_RETURN, Name.STEP_REWARD) if name in signals]
+    if not rewards:
+        return Chart("Episode return", empty="The return is not logged.")
+    name = diagnosis.course.signal or rewards[0]
+    signal, lines = signals[name], []
+    values = signal.series.values
+    if _is_noisy(values):
+        lines.append(line(signal.series, signal.tag, style=Style.FAINT))
+        lines.append(Line(lines[0].x, smoothed(values, len(values) // 40), "moving mean"))
+    else:
+        lines.append(line(signal.series, signal.tag))
+    if name == Name.RETURN and Name.EVAL_RETURN in signals:
+        lines.append(line(signals[Name.EVAL_RETURN].series, signals[Name.EVAL_RETURN].tag, 1))
+    for number, branch in enumerate(signal.abandoned):
+        lines.append(line(branch, "" if number else "abandoned at a restart", 6, Style.DASHED))
+    marks = [(float(step), "restart") for step in signal.restarts]
+    return Chart(_TITLES[name], lines, diagnosis.step_unit, diagnosis.course.failure, marks)
+
+
+def of_check(diagnosis: Diagnosis, check: Check) -> Chart:
+    """A checklist step's curve, or its stand-in, with the evidence shaded."""
+    if check.signal is None:
+        return Chart(check.title, empty="Does not apply" if check.status == Status.NOT_APPLICABLE else "Not logged")
+    shade = check.steps if check.status != Status.PASS else None
+    chart = of_signal(diagnosis, check.signal, shade)
+    stand_in = check.status in (Status.NOT_LOGGED, Status.NOT_APPLICABLE) and check.signal != check.id
+    title = f"{chart.title} (stand-in)" if stand_in else chart.title
+    return Chart(title, chart.lines, chart.x_label, shade, log_y=chart.log_y)
+
+
+def of_signal(diagnosis: Diagnosis, name: Name, shade: Span | None = None) -> Chart:
+    signal = diagnosis.signals[name]
+    values = signal.series.values
+    with np.errstate(all="ignore"):
+        positive = values[values > 0]
+        spans = len(positive) > 0 and np.fmax.reduce(positive) > 30 * positive.min()
+    title = _TITLES.get(name, name.replace("_", " ").capitalize())
+    lines = [line(signal.series, signal.tag)]
+    return Chart(title, lines, diagnosis.step_unit, shade, log_y=bool(name in _SPAN_DECADES and spans))
+
+
+def on_log_axis(values: Floats) -> Floats:
+    """Decades. Zero and less rest on the floor, so that they are not taken for NaN."""
+    with np.errstate(all="ignore"):
+        floor = np.min(values, where=values > 0, initial=np.inf)
+        low = np.isfinite(values) & (values <= 0)
+        return np.log10(np.where(low, floor if floor < np.inf else 1.0, values))
+
+
+def _is_noisy(values: Floats) -> bool:
+    finite = values[np.isfinite(values)].clip(-1e150, 1e150)
+    return len(finite) >= 120 and bool(np.abs(np.diff(finite)).mean() > 0.25 * finite.std())

@@ -1,0 +1,59 @@
+"""Blocks as HTML, and a self-contained report with plots. It holds no script and loads nothing."""
+
+from collections.abc import Iterable
+from html import escape
+
+from gammadoctor.folders import resource
+from gammadoctor.model.diagnosis import Diagnosis
+from gammadoctor.report import charts, outline, phrases, svg
+from gammadoctor.report.outline import Block, Code, Heading, Paragraph, Table
+
+
+def render(blocks: Iterable[Block]) -> str:
+    """A fragment, in the subset of HTML that Qt also shows."""
+    return "\n".join(map(_block, blocks))
+
+
+def report(diagnoses: Iterable[Diagnosis]) -> str:
+    """A whole page, worst run first."""
+    parts = sorted(((d.severity.rank, n, _entry(d, n), _section(d, n)) for n, d in enumerate(diagnoses)))
+    index = "".join(entry for _, _, entry, _ in parts) if len(parts) > 1 else ""
+    return (
+        '<!doctype html>\n<html lang="en"><meta charset="utf-8">'
+        '<meta name="viewport" content="width=device-width">'
+        "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">"
+        f"<title>gammadoctor report</title><style>{resource('report.css').read_text('utf-8')}</style>\n"
+        + (f"<nav><h1>{len(parts):,} runs, worst first</h1><ol>{index}</ol></nav>" if index else "")
+        + "\n".join(section for *_, section in parts)
+        + "</html>\n"
+    )
+
+
+def _entry(diagnosis: Diagnosis, number: int) -> str:
+    text = f"{phrases.SEVERITY_MARKS[diagnosis.severity]} {phrases.verdict(diagnosis)}"
+    return f'<li><a href="#run{number}">{escape(text)}</a></li>'
+
+
+def _section(diagnosis: Diagnosis, number: int) -> str:
+    blocks = [*outline.of_diagnosis(diagnosis), *outline.of_settings(diagnosis)]
+    split = next((n for n, block in enumerate(blocks) if n and isinstance(block, Heading)), len(blocks))
+    small = (charts.of_check(diagnosis, check) for check in diagnosis.checklist)
+    plots = svg.render(charts.of_return(diagnosis), 960, 240)
+    plots += f'<div class="checks">{"".join(svg.render(c, 470, 170) for c in small if c.lines)}</div>'
+    body = f"{render(blocks[:split])}\n{plots}\n{render(blocks[split:])}"
+    return f'<section id="run{number}" class="{diagnosis.severity}">{body}</section>'
+
+
+def _block(block: Block) -> str:
+    match block:
+        case Heading(text, level):
+            return f"<h{level}>{escape(text)}</h{level}>"
+        case Paragraph(text, lead, indented):
+            opening = '<p class="aside">' if indented else "<p>"
+            return opening + (f"<b>{escape(lead)}</b> " if lead else "") + f"{escape(text)}</p>"
+        case Code(text):
+            return f"<pre>{escape(text)}</pre>"
+        case Table(header, rows):
+            head = "".join(f'<th align="left">{escape(cell)}</th>' for cell in header)
+            body = ("".join(f"<td>{escape(cell)}</td>" for cell in row) for row in rows)
+            return f"<table>{''.join(f'<tr>{row}</tr>' for row in (head, *body))}</table>"

@@ -1,0 +1,108 @@
+"""A report as a list of blocks, which text, Markdown, HTML and the window each render."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from gammadoctor.model.diagnosis import Diagnosis, Finding, Fix
+from gammadoctor.model.words import literal
+from gammadoctor.report import phrases
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+    level: int = 2
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    """Text after an emphasised lead."""
+
+    text: str
+    lead: str = ""
+    indented: bool = False
+
+
+@dataclass(frozen=True)
+class Code:
+    text: str
+
+
+@dataclass(frozen=True)
+class Table:
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+
+Block = Heading | Paragraph | Code | Table
+
+
+def of_diagnosis(diagnosis: Diagnosis) -> Iterator[Block]:
+    """The verdict, then the action, then the evidence."""
+    mark = phrases.SEVERITY_MARKS[diagnosis.severity]
+    yield Heading(f"{mark} {phrases.verdict(diagnosis)}", 1)
+    yield Paragraph(f"{diagnosis.severity} · {phrases.origin(diagnosis)} · {diagnosis.run.path}")
+    if diagnosis.horizon is not None:
+        yield Paragraph(phrases.gamma_line(diagnosis))
+        yield from of_fixes(diagnosis.fixes)
+        yield from of_findings(diagnosis.findings, diagnosis.step_unit)
+        yield from of_checklist(diagnosis)
+    yield from of_advice(diagnosis.advice)
+    yield from of_notices(diagnosis.notices)
+
+
+def of_fixes(fixes: Sequence[Fix]) -> Iterator[Block]:
+    if fixes:
+        yield Heading("Fixes, best first (not yet proven by a trial)")
+    for number, fix in enumerate(fixes, 1):
+        change = f"{phrases.diff(fix)} ({phrases.objective(fix)}). " if fix.changes else ""
+        yield Paragraph(change + fix.reason, f"{number}. {fix.title}:")
+        if fix.code:
+            yield Code(fix.code)
+
+
+def of_findings(findings: Sequence[Finding], unit: str = "") -> Iterator[Block]:
+    if findings:
+        yield Heading("Findings, likeliest cause first")
+    for finding in findings:
+        where = f", {phrases.steps(finding.steps, unit)}" if unit else ""
+        yield Paragraph(finding.evidence, f"{phrases.SEVERITY_MARKS[finding.severity]} {finding.title}{where}:")
+        yield Paragraph(finding.why, "Why it matters:", indented=True)
+        if finding.look_alikes:
+            yield Paragraph(finding.look_alikes, "What else looks like it:", indented=True)
+        for symptom in finding.symptoms:
+            yield Paragraph(symptom.evidence, f"Followed from it ({symptom.title.lower()}):", indented=True)
+
+
+def of_checklist(diagnosis: Diagnosis) -> Iterator[Block]:
+    yield Heading("Checklist")
+    for number, check in enumerate(diagnosis.checklist, 1):
+        where = f", {phrases.steps(check.steps, diagnosis.step_unit)}" if check.steps else ""
+        status = f"{phrases.STATUS_MARKS[check.status]} {number}. {check.title}: {phrases.plain(check.status)}"
+        yield Paragraph(check.evidence, f"{status}{where}.")
+        yield Paragraph(check.rule, "Classic rule:", indented=True)
+        if check.how_to_log and diagnosis.cause:
+            yield Code(check.how_to_log)
+
+
+def of_advice(advice: Iterable[str]) -> Iterator[Block]:
+    for number, item in enumerate(advice):
+        if not number:
+            yield Heading("Advice")
+        text, _, code = item.partition("\n")
+        yield Paragraph(text)
+        if code:
+            yield Code(code)
+
+
+def of_notices(notices: Sequence[str]) -> Iterator[Block]:
+    if notices:
+        yield Heading("Notices")
+    yield from map(Paragraph, notices)
+
+
+def of_settings(diagnosis: Diagnosis) -> Iterator[Block]:
+    rows = [(name, literal(each.value), each.source) for name, each in sorted(diagnosis.settings.items())]
+    if rows:
+        yield Heading("Settings")
+        yield Table(("Setting", "Value", "From"), rows)

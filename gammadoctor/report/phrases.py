@@ -1,0 +1,80 @@
+"""Wording that every form of a report, and the window, has in common."""
+
+import math
+
+from gammadoctor.model.diagnosis import Diagnosis, Fix, Severity, Span, Status
+from gammadoctor.model.words import count, horizon_steps, literal
+
+# Status is never shown by colour alone.
+SEVERITY_MARKS = {Severity.CRITICAL: "✖", Severity.WARNING: "▲", Severity.UNKNOWN: "?", Severity.OK: "✔"}
+STATUS_MARKS = {
+    Status.PASS: "✔",
+    Status.WARN: "▲",
+    Status.FAIL: "✖",
+    Status.NOT_LOGGED: "○",
+    Status.NOT_APPLICABLE: "–",
+}
+
+
+def plain(identifier: str) -> str:
+    """'not_logged' as 'not logged'."""
+    return identifier.replace("_", " ")
+
+
+def verdict(diagnosis: Diagnosis) -> str:
+    return f"{diagnosis.run.name} {diagnosis.headline}"
+
+
+def origin(diagnosis: Diagnosis) -> str:
+    """'Stable-Baselines3 PPO · CartPole-v1 · 1,556 points'."""
+    trainer = " ".join(filter(None, (diagnosis.library, diagnosis.algorithm)))
+    env = diagnosis.settings.get("env")
+    parts = (trainer or ("Home-made trainer" if diagnosis.horizon else ""), str(env.value) if env else "")
+    return " · ".join(filter(None, (*parts, f"{diagnosis.run.points:,} points")))
+
+
+def reach(diagnosis: Diagnosis) -> str:
+    """'sees 100 of an episode's 1,000 steps'."""
+    horizon = diagnosis.horizon
+    if horizon is None:
+        return ""
+    if math.isinf(horizon.steps):
+        return "discounts nothing"
+    said = f"looks {horizon_steps(horizon.steps)} ahead"
+    if horizon.episode_length is None:
+        return f"{said}; the episode length is not logged"
+    return f"{said}, in episodes of {horizon.episode_length:,.0f}"
+
+
+def gamma_line(diagnosis: Diagnosis) -> str:
+    if diagnosis.horizon is None:
+        return ""
+    gamma = diagnosis.horizon.gamma
+    return f"γ {literal(gamma.value)} ({gamma.source}) {reach(diagnosis)}."
+
+
+def diff(fix: Fix) -> str:
+    """'learning_rate 3e-4 → 1e-4, target_kl → 0.03'."""
+
+    def one(name: str) -> str:
+        old = fix.before.get(name)
+        was = "" if old is None else f" {literal(old.value)}{'' if old.known else ' (assumed)'}"
+        return f"{name}{was} → {literal(fix.changes[name])}"
+
+    return ", ".join(map(one, fix.changes))
+
+
+def objective(fix: Fix) -> str:
+    return "changes the objective" if fix.changes_objective else "keeps the objective"
+
+
+def steps(span: Span, unit: str) -> str:
+    first, last = map(count, span)
+    return f"{first} {unit}" if first == last else f"{first}–{last} {unit}"
+
+
+def printable(text: str) -> str:
+    """Users' text without the control characters that a terminal would obey."""
+    if text.replace("\n", "").isprintable():
+        return text
+    return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)

@@ -1,0 +1,60 @@
+"""YAML and JSON as flat tables of plain values, within limits."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from gammadoctor.model.run import Value
+
+# The largest real file seen, an Isaac Lab env.yaml, has 36 KB, 2,500 values and 7 levels.
+MAX_BYTES = 4 << 20
+MAX_VALUES = 200_000
+MAX_DEPTH = 64
+MAX_KEY_LENGTH = 500
+
+
+class Unreadable(Exception):
+    """A file cannot be used; the message says why."""
+
+
+@dataclass(frozen=True)
+class Document:
+    """Saved values under their dotted paths, and the name to cite for them."""
+
+    source: str
+    values: Mapping[str, Value]
+
+
+def from_json(data: bytes | str) -> dict[str, Value]:
+    """Parse JSON in any of its encodings."""
+    try:
+        return flatten(json.loads(data))
+    except RecursionError as error:
+        raise Unreadable(f"nested deeper than {MAX_DEPTH} levels") from error
+    except ValueError as error:
+        raise Unreadable(f"not valid JSON: {error}") from error
+
+
+def flatten(tree: Any) -> dict[str, Value]:
+    """Each leaf of nested mappings under its dotted path. A short list becomes its JSON text."""
+    flat: dict[str, Value] = {}
+    pending = [("", tree, 0)] if isinstance(tree, dict) else []
+    while pending:
+        prefix, mapping, depth = pending.pop()
+        if depth > MAX_DEPTH:
+            raise Unreadable(f"nested deeper than {MAX_DEPTH} levels")
+        for key, value in mapping.items():
+            path = f"{prefix}{key}"
+            if len(path) > MAX_KEY_LENGTH:
+                continue
+            if isinstance(value, dict):
+                pending.append((f"{path}.", value, depth + 1))
+            elif isinstance(value, Value):
+                flat[path] = value
+            elif isinstance(value, list) and len(value) <= 16:
+                if all(isinstance(item, Value) for item in value):
+                    flat[path] = json.dumps(value)
+        if len(flat) + len(pending) > MAX_VALUES:
+            raise Unreadable(f"holds more than {MAX_VALUES:,} values")
+    return flat

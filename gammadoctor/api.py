@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from gammadoctor import preferences
@@ -12,6 +13,7 @@ from gammadoctor.logs.loader import load
 from gammadoctor.model.diagnosis import Diagnosis
 from gammadoctor.model.errors import InputError
 from gammadoctor.model.run import Run
+from gammadoctor.model.settings import Settings
 from gammadoctor.model.signals import Name
 from gammadoctor.settings.surroundings import Surroundings
 
@@ -27,15 +29,23 @@ class Clinic:
         self._tags = {_signal(name): tag for name, tag in (tags or {}).items()}
         self._unmet = {tag for tag in self._tags.values() if tag}
 
-    def diagnose(self, run: Run, gamma: float | None = None) -> Diagnosis:
+    def diagnose(
+        self, run: Run, gamma: float | None = None, overrides: Settings | None = None
+    ) -> Diagnosis:
+        """`gamma` yields to a stored one; `overrides` do not."""
         self._unmet -= run.scalars.keys()
         corrections = preferences.tag_corrections(self._stored, run.scalars) | self._tags
-        return examine(translate(run, corrections, self._around), gamma)
+        reading = translate(run, corrections, self._around)
+        if overrides:
+            reading = replace(reading, settings={**reading.settings, **overrides})
+        return examine(reading, gamma)
 
     def check_tags_were_met(self) -> None:
         """A mapped tag that no run had is a typing error."""
         if self._unmet:
-            raise InputError(f"No run has the tag {min(self._unmet)!r}; `gammadoctor export` lists them all.")
+            raise InputError(
+                f"No run has the tag {min(self._unmet)!r}; `gammadoctor export` lists them all."
+            )
 
 
 def read(*paths: PathLike) -> list[Run]:

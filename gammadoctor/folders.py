@@ -13,6 +13,11 @@ def data_folder() -> Path:
     return Path(os.environ.get("GAMMADOCTOR_HOME") or platformdirs.user_data_dir("gammadoctor"))
 
 
+def jobs_folder() -> Path:
+    """Holds a folder for each job."""
+    return data_folder().absolute() / "jobs"
+
+
 def cache_folder() -> Path:
     """Holds compiled code, which can be made again."""
     home = os.environ.get("GAMMADOCTOR_HOME")

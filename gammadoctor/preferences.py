@@ -31,7 +31,9 @@ def write(name: str, value: Any) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         write_json(path, {**stored, "version": VERSION, name: value})
     except OSError as error:
-        raise InputError(f"{path} cannot be written ({error.strerror}); set GAMMADOCTOR_HOME.") from error
+        raise InputError(
+            f"{path} cannot be written ({error.strerror}); set GAMMADOCTOR_HOME."
+        ) from error
 
 
 def tag_corrections(stored: dict[str, Any], tags: Collection[str]) -> dict[Name, str]:
@@ -43,7 +45,9 @@ def tag_corrections(stored: dict[str, Any], tags: Collection[str]) -> dict[Name,
 def remember_tag_corrections(tags: Collection[str], corrections: dict[Name, str]) -> None:
     """Keep corrections for every run with much the same tags; none forgets them."""
     others = [each for each in read().get("tag_maps", ()) if not _same_trainer(each, tags)]
-    write("tag_maps", [{"tags": sorted(tags), "map": corrections}, *others] if corrections else others)
+    write(
+        "tag_maps", [{"tags": sorted(tags), "map": corrections}, *others] if corrections else others
+    )
 
 
 def _same_trainer(entry: dict[str, Any], tags: Collection[str]) -> bool:
@@ -62,7 +66,9 @@ def _stored() -> dict[str, Any] | None:
         return None
     maps = stored.get("tag_maps", [])
     sound = isinstance(maps, list) and all(
-        isinstance(each, dict) and isinstance(each.get("tags"), list) and isinstance(each.get("map"), dict)
+        isinstance(each, dict)
+        and isinstance(each.get("tags"), list)
+        and isinstance(each.get("map"), dict)
         for each in maps
     )
     return stored if sound else None

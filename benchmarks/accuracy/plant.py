@@ -7,6 +7,7 @@ stopped and started again.
 """
 
 import argparse
+import copy
 import json
 import shutil
 from pathlib import Path
@@ -40,7 +41,7 @@ class FaultyReward(gym.RewardWrapper):
 
 
 def train(folder, setup):
-    options = dict(setup)
+    options = copy.deepcopy(setup)  # SAC writes into its policy_kwargs.
     env_id, algo, steps = options.pop("env"), options.pop("algo"), options.pop("steps")
     fault, seed = options.pop("reward", {}), options.pop("seed")
     env = make_vec_env(

@@ -1,17 +1,24 @@
 """Arguments, standard output and standard error, as every command uses them."""
 
 import argparse
+import re
 import sys
-from collections.abc import Iterable
-from itertools import chain
+import time
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn, Self
 
 from gammadoctor.model.errors import InputError
+from gammadoctor.report.saving import save
 
 
 class Parser(argparse.ArgumentParser):
     """Reports a mistake in one line, like any other unusable input."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        # argparse would take a trace such as -1,-1,10, or -1e3, for an option.
+        self._negative_number_matcher = re.compile(r"-[\d.]|-inf")
 
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message}; see `{self.prog} --help`.")
@@ -25,6 +32,59 @@ def assignment(text: str) -> tuple[str, str]:
     return name.strip(), value
 
 
+def gamma(text: str) -> float:
+    from gammadoctor.discount.horizon import gamma_from
+
+    return gamma_from(text)
+
+
+def whole(name: str, least: int, most: int) -> Callable[[str], int]:
+    def convert(text: str) -> int:
+        from gammadoctor.jobs.typed import whole_number
+
+        return whole_number(text, name, least, most)
+
+    return convert
+
+
+def add_format(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--format", choices=("text", "json"), default="text")
+
+
+def add_environment(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("env", metavar="ENV", help="a Gymnasium id, module:Id or file.py:factory")
+    parser.add_argument(
+        "--env-kwarg", metavar="NAME=VALUE", type=assignment, action="append", default=[]
+    )
+    parser.add_argument("--max-episode-steps", metavar="N")
+    parser.add_argument(
+        "--python", metavar="EXE", help="an interpreter, or its environment's folder"
+    )
+
+
+class ProgressLine:
+    """On a terminal, one line that is rewritten; in a log, a new line now and then."""
+
+    def __init__(self) -> None:
+        self._terminal, self._shown = sys.stderr.isatty(), ""
+        self._next = time.monotonic() + (0.5 if self._terminal else 15)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._terminal and self._shown:
+            print(f"\r{' ' * len(self._shown)}\r", end="", file=sys.stderr, flush=True)
+
+    def show(self, text: str) -> bool:
+        """Always True, for callers that ask whether to go on."""
+        if text != self._shown and time.monotonic() > self._next:
+            line = f"\r{text:{len(self._shown)}}" if self._terminal else f"{text}\n"
+            print(line, end="", file=sys.stderr, flush=True)
+            self._shown, self._next = text, time.monotonic() + (0.2 if self._terminal else 15)
+        return True
+
+
 def notice(message: str) -> None:
     """Say something that is not a result."""
     from gammadoctor.report.phrases import printable
@@ -33,17 +93,9 @@ def notice(message: str) -> None:
 
 
 def emit(pieces: Iterable[str], output: Path | None = None) -> None:
-    """Write a result. A file is not touched until there is something to put in it."""
-    if output is not None and "tfevents" in output.name:
-        raise InputError(f"{output} is named like an event file; choose another name for the output.")
-    rest = iter(pieces)
-    pieces = chain([next(rest, "")], rest)
+    """Write a result to a file, or to standard output."""
     if output is None:
         sys.stdout.writelines(pieces)
         sys.stdout.flush()
-        return
-    try:
-        with output.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
-            file.writelines(pieces)
-    except OSError as error:
-        raise InputError(f"{output} cannot be written ({error.strerror}); choose another place.") from error
+    else:
+        save(pieces, output)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gammadoctor.cli.console import assignment, emit, notice
+from gammadoctor.cli.console import assignment, emit, gamma, notice
 from gammadoctor.model.errors import InputError
 
 if TYPE_CHECKING:
@@ -17,16 +17,28 @@ _TRIPS = {None: (), "critical": ("critical",), "warning": ("critical", "warning"
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paths", metavar="PATH", nargs="+", type=Path)
-    parser.add_argument("--gamma", metavar="G", type=float, help="for runs that store none")
-    parser.add_argument("--format", choices=("text", "json", "markdown", "html", "csv"), default="text")
-    parser.add_argument("--output", metavar="FILE", type=Path)
-    parser.add_argument("--fail-on", choices=("warning", "critical"), help="exit with 1 if a run is this bad")
+    parser.add_argument("--gamma", metavar="G", type=gamma, help="for runs that store none")
     parser.add_argument(
-        "--map", metavar="SIGNAL=TAG", type=assignment, action="append", default=[],
+        "--format", choices=("text", "json", "markdown", "html", "csv"), default="text"
+    )
+    parser.add_argument("--output", metavar="FILE", type=Path)
+    parser.add_argument(
+        "--fail-on", choices=("warning", "critical"), help="exit with 1 if a run is this bad"
+    )
+    parser.add_argument(
+        "--map",
+        metavar="SIGNAL=TAG",
+        type=assignment,
+        action="append",
+        default=[],
         help="say which tag is a signal, such as return=charts/score; no tag means none",
     )
     parser.add_argument(
-        "--watch", metavar="SECONDS", type=_seconds, nargs="?", const=2.0,
+        "--watch",
+        metavar="SECONDS",
+        type=_seconds,
+        nargs="?",
+        const=2.0,
         help="keep following the logs, and report each change of verdict",
     )
 
@@ -61,14 +73,11 @@ def _seconds(text: str) -> float:
 def _watch(args: argparse.Namespace) -> int:
     """Print runs as their verdicts change. An output file always holds the latest of them all."""
     from gammadoctor.api import Clinic
-    from gammadoctor.discount.horizon import checked_gamma
     from gammadoctor.logs.loader import Logs
     from gammadoctor.report.formats import FORMATS
 
     if missing := next((path for path in args.paths if not path.exists()), None):
         raise InputError(f"{missing} does not exist; check the path.")
-    if args.gamma is not None:
-        checked_gamma(args.gamma)
     logs, render = Logs(args.paths), FORMATS[args.format]
     latest: dict[tuple[Path, int], Diagnosis] = {}
     said: set[str] = set()
@@ -78,7 +87,11 @@ def _watch(args: argparse.Namespace) -> int:
             for each in (run for runs in logs.refresh() for run in runs):
                 new, old = clinic.diagnose(each, args.gamma), latest.get((each.path, each.attempt))
                 latest[each.path, each.attempt], grew = new, True
-                if old is None or (old.severity, old.outcome, old.cause) != (new.severity, new.outcome, new.cause):
+                if old is None or (old.severity, old.outcome, old.cause) != (
+                    new.severity,
+                    new.outcome,
+                    new.cause,
+                ):
                     changed.append(new)
             problems = logs.problems
         except InputError as error:  # Training may not have begun, or a drive may be away.

@@ -8,11 +8,25 @@ import sys
 from collections.abc import Sequence
 
 from gammadoctor import __version__
-from gammadoctor.cli import diagnose, export, window
+from gammadoctor.cli import (
+    callback,
+    compare,
+    cure,
+    diagnose,
+    export,
+    horizon,
+    jobs,
+    probe,
+    pythons,
+    sweep,
+    train,
+    window,
+)
 from gammadoctor.cli.console import Parser, notice
 from gammadoctor.model.errors import InputError
 
-COMMANDS = {"diagnose": diagnose, "export": export}
+_MODULES = (diagnose, export, horizon, compare, probe, train, cure, sweep, jobs, pythons, callback)
+COMMANDS = {module.__name__.rpartition(".")[2]: module for module in _MODULES}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -22,7 +36,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
     name = arguments.pop(0) if arguments and arguments[0] in COMMANDS else ""
     command = COMMANDS.get(name, window)
-    listing = "\n".join(f"  {each:10}{module.__doc__}" for each, module in COMMANDS.items())
+    listing = "\n".join(
+        f"  {each:10}{str(module.__doc__).splitlines()[0]}" for each, module in COMMANDS.items()
+    )
     parser = Parser(
         prog=f"gammadoctor {name}".strip(),
         description=command.__doc__,

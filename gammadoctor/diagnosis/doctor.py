@@ -63,6 +63,7 @@ def examine(reading: Reading, gamma: float | None = None) -> Diagnosis:
             severity=severity,
             headline=headline(case, cause),
             horizon=Horizon(settings["gamma"], case.horizon, case.episode_length),
+            saved=reading.saved,
             checklist=checklist,
             cause=cause.id if cause else None,
             findings=tuple(findings),

@@ -47,6 +47,8 @@ def non_finite(signals: Signals) -> dict[Name, Span]:
     Explained variance is left out: it is NaN by design when the targets are constant.
     """
     found = {}
+    if alarm := signals.get(Name.NAN_ALARM):
+        found[Name.NAN_ALARM] = int(alarm.series.steps[0]), int(alarm.series.steps[-1])
     for name in (*_LOSSES, *_REWARDS):
         if name not in signals or np.isfinite(signals[name].series.values[-1]):
             continue
@@ -76,15 +78,18 @@ def _course(curve: Curve, name: Name, planned_steps: float | None) -> Course:
     count = len(values)
     if count < LEAST_POINTS:
         return Course(Outcome.TOO_SHORT, name, curve.first, curve.highest, float(curve.values[-1]))
-    noise = _noise(values)
+    scatter = _scatter(values)
+    noise = float(scatter.mean()) ** 0.5
     stretches = _stretches(curve.steps, values, noise)
-    means = stretches.means
-    errors = noise / np.sqrt(stretches.counts)
+    means, counts = stretches.means, stretches.counts
+    # Returns scatter more as they grow, so a stretch with enough points is judged by its own.
+    own = np.add.reduceat(scatter, counts.cumsum() - counts)
+    errors = np.sqrt((own + 4 * noise * noise) / (counts + 4) / counts)
 
     # Learning may be over within the first stretch, so the opening is as short as noise allows.
     opening = max(1, min(count // 20, int(np.ceil((10 * noise / (np.ptp(means) or 1)) ** 2))))
     opening_level = start = float(values[:opening].mean())
-    start_error = noise / opening**0.5
+    start_error = (float(scatter[: max(8, count // 4)].mean()) / opening) ** 0.5
     top = int(np.argmax(means - errors))
     best, final = float(means[top]), float(means[-1])
     # The first episodes to end are the short ones, which flatters the start where steps cost.
@@ -99,7 +104,9 @@ def _course(curve: Curve, name: Name, planned_steps: float | None) -> Course:
     complete = means[top] - means[2 * top // 3] < 0.25 * gain or best - final > gain / 2
     clean = best - opening_level > max(6 * wander, 10 * start_error) and complete
     sizeable = gain >= LEAST_GAIN * max(abs(start), abs(best))
-    rose = gain > SIGNIFICANT * np.hypot(start_error, errors[top]) and (sizeable or clean and top >= 2)
+    rose = gain > SIGNIFICANT * np.hypot(start_error, errors[top]) and (
+        sizeable or clean and top >= 2
+    )
 
     fall = best - final
     fell = fall > SIGNIFICANT * np.hypot(errors[top], errors[-1])
@@ -112,7 +119,9 @@ def _course(curve: Curve, name: Name, planned_steps: float | None) -> Course:
     if collapsed:
         outcome = Outcome.COLLAPSED
         failure = _fall_begins(curve.steps, values, stretches, top, noise), curve.end
-    elif rose and final - start > (1 - LEAST_FALL) * (best - start):
+    elif rose and final - start > min(
+        (1 - LEAST_FALL) * gain, 2 * np.hypot(start_error, errors[-1])
+    ):
         outcome = Outcome.LEARNED
     elif count < LEAST_POINTS_TO_STALL or curve.end < LEAST_SHARE_TO_STALL * (planned_steps or 0):
         outcome = Outcome.TOO_SHORT
@@ -134,19 +143,19 @@ def _without_strays(values: Floats) -> Floats:
     return clipped
 
 
-def _noise(values: Floats) -> float:
-    """The scatter of one point, from second differences, which a trend does not enter.
+def _scatter(values: Floats) -> Floats:
+    """Each point's squared scatter, from second differences, which a trend does not enter.
 
     The largest few are capped, lest a collapse count as noise.
     """
     bends = np.abs(values[2:] - 2 * values[1:-1] + values[:-2])
-    cap = quantile(bends, min(0.99, max(0.5, 1 - 4 / len(bends))))
-    return float(np.sqrt(np.mean(np.minimum(bends, cap) ** 2) / 6))
+    bends = np.minimum(bends, quantile(bends, min(0.99, max(0.5, 1 - 3 / len(bends)))))
+    return np.concatenate([bends[:1], bends, bends[-1:]]) ** 2 / 6
 
 
 def _stretches(steps: Ints, values: Floats, noise: float) -> _Stretches:
     """As many stretches as the noise allows: a smooth curve shows a late fall sooner."""
-    for wanted in (40, 20, 10):
+    for wanted, tolerated in ((40, 0.04), (20, 0.04), (10, 0.09), (5, 1.0)):
         edges = np.linspace(float(steps[0]), float(steps[-1]), wanted + 1)[:-1]
         starts = (
             steps.searchsorted(edges)
@@ -156,7 +165,7 @@ def _stretches(steps: Ints, values: Floats, noise: float) -> _Stretches:
         starts = starts[np.diff(starts, append=len(steps)) > 0]
         counts = np.diff(starts, append=len(steps))
         means = np.add.reduceat(values, starts) / counts
-        if noise * (wanted / len(values)) ** 0.5 <= 0.04 * np.ptp(means):
+        if noise * (wanted / len(values)) ** 0.5 <= tolerated * np.ptp(means):
             break
     return _Stretches(steps[starts], means, counts)
 

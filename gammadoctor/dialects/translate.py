@@ -9,7 +9,7 @@ from gammadoctor.dialects import axes, guess, identify
 from gammadoctor.dialects.dialect import OFF_POLICY, Axis, Dialect, Spelling, Tag
 from gammadoctor.dialects.keys import COMMON_KEYS
 from gammadoctor.dialects.libraries.stable_baselines import ZOO_SPELLING
-from gammadoctor.model.run import Run, Series
+from gammadoctor.model.run import Run, Series, Value
 from gammadoctor.model.settings import ASSUMED, Setting, Settings, number
 from gammadoctor.model.signals import Name, Signal, Signals
 from gammadoctor.settings.recover import Recovered, recover
@@ -32,6 +32,7 @@ class Reading:
     step_unit: str
     signals: Signals
     settings: Settings
+    saved: Mapping[str, Value]
     notices: tuple[str, ...]
 
     @property
@@ -77,7 +78,15 @@ def translate(run: Run, corrections: TagMap, around: Surroundings) -> Reading:
     )
     spelling = ZOO_SPELLING if zoo else dialect.spelling
     return Reading(
-        run, dialect, spelling, algorithm, axis.unit, signals, settings, tuple(saved.notices)
+        run,
+        dialect,
+        spelling,
+        algorithm,
+        axis.unit,
+        signals,
+        settings,
+        saved.everything,
+        tuple(saved.notices),
     )
 
 

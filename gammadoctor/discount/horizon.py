@@ -12,6 +12,16 @@ def checked_gamma(gamma: float, name: str = "gamma") -> float:
     return gamma
 
 
+def gamma_from(text: str, name: str = "gamma") -> float:
+    """A gamma as typed. Between 0 and 1, a comma can only be a decimal one."""
+    try:
+        return checked_gamma(float(text.replace(",", ".")), name)
+    except ValueError:
+        raise InputError(
+            f"{name} is {text!r} but must be a number between 0 and 1; try 0.99."
+        ) from None
+
+
 def effective_horizon(gamma: float) -> float:
     """1/(1-γ), rounded to shed the error of the subtraction.
 
@@ -30,3 +40,46 @@ def gamma_for_horizon(steps: float) -> float:
     if not steps >= 1:
         raise InputError(f"The horizon is {steps:g} but must be at least 1 step; try 100.")
     return 1 - 1 / steps
+
+
+def time_constant(gamma: float) -> float:
+    """The steps after which a reward's weight is 1/e.
+
+    >>> round(time_constant(0.8), 2), round(time_constant(0.99), 2)
+    (4.48, 99.5)
+    """
+    return 0.0 if gamma == 0 else math.inf if gamma == 1 else -1 / math.log(gamma)
+
+
+def least_gamma(delay: float, weight: float) -> float:
+    """The least gamma under which a reward `delay` steps away keeps that weight.
+
+    >>> round(least_gamma(1000, 0.1), 4)
+    0.9977
+    """
+    return float(weight ** (1 / delay)) if delay else 0.0
+
+
+def return_bound(gamma: float, reward: float, steps: float = math.inf) -> float:
+    """The return of that reward at every step.
+
+    >>> round(return_bound(0.99, -1, 200), 2), round(return_bound(0.98, 1), 6)
+    (-86.6, 50.0)
+    """
+    if reward == 0:
+        return 0.0
+    return reward * steps if gamma == 1 else reward * (1 - gamma**steps) / (1 - gamma)
+
+
+def advantage_noise(
+    gamma: float, lam: float, value: float, reward: float, steps: float = math.inf
+) -> float:
+    """The std of GAE's first advantage when values and rewards carry independent noise.
+
+    The first value enters whole; each later one only with the weight γ(1-λ)(γλ)ᵏ.
+
+    >>> round(advantage_noise(0.99, 0.95, 0.1, 0.01), 3), round(advantage_noise(0.95, 0.95, 0.1, 0.01), 3)
+    (0.105, 0.103)
+    """
+    later = (gamma * (1 - lam) * value) ** 2 + reward**2
+    return math.sqrt(value**2 + return_bound((gamma * lam) ** 2, later, steps))

@@ -3,16 +3,15 @@
 Tags are compared one by one, because a file can count steps, epochs and seconds side by side.
 """
 
-import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from functools import lru_cache
 from pathlib import Path
 
 from gammadoctor.logs.segments import Segment, cut, jitter, spacing
 from gammadoctor.model.run import Run, Series, Value
+from gammadoctor.model.words import natural_order
 
 _NEAR_START_SPACINGS, _NEAR_START_SHARE = 1.5, 0.02
 
@@ -133,12 +132,6 @@ def assemble(folder: Path, files: Sequence[FileData]) -> list[Run]:
             )
             nearest.files.insert(0, file)
     return [_run(folder, each, number, len(attempts)) for number, each in enumerate(attempts, 1)]
-
-
-@lru_cache(maxsize=256)
-def natural_order(name: str) -> list[str]:
-    """A sort key that puts PPO_2 before PPO_10."""
-    return [part.zfill(24) if part.isdigit() else part for part in re.split(r"(\d+)", name)]
 
 
 def _resumed_by(segment: Segment, attempts: Sequence[_Attempt]) -> _Attempt | None:

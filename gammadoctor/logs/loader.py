@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from gammadoctor.logs.attempts import FileData, assemble, natural_order
+from gammadoctor.logs.attempts import FileData, assemble
 from gammadoctor.logs.discovery import find
 from gammadoctor.logs.event_file import EventFile
 from gammadoctor.model.errors import InputError
 from gammadoctor.model.run import Run
+from gammadoctor.model.words import natural_order
 
 OnProgress = Callable[[float], None]
 OnNotice = Callable[[str], None]
@@ -41,7 +42,14 @@ class Logs:
         self._tracked: dict[Path, dict[Path, _Tracked]] = {}
         self._runs = 0
 
-    def refresh(self, on_progress: OnProgress = lambda _: None, keep: bool = True) -> Iterator[list[Run]]:
+    @property
+    def has_files(self) -> bool:
+        """Whether an event file was found, if only an empty one."""
+        return bool(self._tracked)
+
+    def refresh(
+        self, on_progress: OnProgress = lambda _: None, keep: bool = True
+    ) -> Iterator[list[Run]]:
         """Yield the runs of each folder that is new or has changed.
 
         Args:
@@ -65,8 +73,12 @@ class Logs:
         changed: set[Path] = set()
         for folder in sorted(found.folders, key=_children_first):
             known = self._tracked.get(folder, {})
-            tracked = {file: known.get(file) or _Tracked(EventFile(file)) for file in found.folders[folder]}
-            if len(known) > len(tracked) or any(each.stamp != stamps[f] for f, each in tracked.items()):
+            tracked = {
+                file: known.get(file) or _Tracked(EventFile(file)) for file in found.folders[folder]
+            }
+            if len(known) > len(tracked) or any(
+                each.stamp != stamps[f] for f, each in tracked.items()
+            ):
                 changed.add(folder)
             files = [_current(each, stamps[file], on_bytes) for file, each in tracked.items()]
             if keep:
@@ -78,7 +90,9 @@ class Logs:
                 continue
             files += adopted.pop(folder, [])
             if not any(file.scalars for file in files):
-                self.problems += [f"{folder}{os.sep}{each}" for file in files for each in file.notices]
+                self.problems += [
+                    f"{folder}{os.sep}{each}" for file in files for each in file.notices
+                ]
             elif folder in changed:
                 self._runs += 1
                 yield assemble(folder, files)
@@ -95,9 +109,9 @@ def load(paths: Sequence[Path], on_notice: OnNotice = lambda _: None) -> Iterato
         on_notice(problem)
 
 
-def _children_first(folder: Path) -> list[list[str]]:
+def _children_first(folder: Path) -> list[tuple[str, ...]]:
     """Natural order, but sub-folders before their parent, which may adopt them."""
-    return [*map(natural_order, folder.parts), ["\U0010ffff"]]
+    return [*map(natural_order, folder.parts), ("\U0010ffff",)]
 
 
 def _stamp(file: Path) -> tuple[int, int, int]:
@@ -108,13 +122,22 @@ def _stamp(file: Path) -> tuple[int, int, int]:
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
-def _current(tracked: _Tracked, stamp: tuple[int, int, int], on_bytes: Callable[[int], None]) -> FileData:
+def _current(
+    tracked: _Tracked, stamp: tuple[int, int, int], on_bytes: Callable[[int], None]
+) -> FileData:
     if tracked.data is None or tracked.stamp != stamp:
         file = tracked.file
         file.update(on_bytes)
         read = file.contents
         begun = read.begun if read.begun and math.isfinite(read.begun) else 0.0
-        data = FileData(file.path.name, begun, file.scalars(), dict(read.texts), dict(read.hparams), file.notices())
+        data = FileData(
+            file.path.name,
+            begun,
+            file.scalars(),
+            dict(read.texts),
+            dict(read.hparams),
+            file.notices(),
+        )
         tracked.data, tracked.stamp = data, stamp
     return tracked.data
 

@@ -135,6 +135,7 @@ class Diagnosis:
     Attributes:
         step_unit: What the signals' steps count, in the plural.
         advice: What else to try, where no setting says it.
+        saved: The whole saved configuration, under the trainer's own names.
     """
 
     run: Run
@@ -153,6 +154,7 @@ class Diagnosis:
     findings: tuple[Finding, ...]
     fixes: tuple[Fix, ...]
     advice: tuple[str, ...]
+    saved: Mapping[str, Value] = field(default_factory=dict)
 
     @property
     def outcome(self) -> Outcome:

@@ -26,6 +26,7 @@ class Name(StrEnum):
     CLIP_FRACTION = "clip_fraction"
     LEARNING_RATE = "learning_rate"
     Q_VALUE = "q_value"
+    NAN_ALARM = "nan_alarm"  # Logged only when a NaN is met, as our callback does.
 
 
 class Form(StrEnum):

@@ -1,6 +1,8 @@
 """Numbers as they are written in a sentence."""
 
 import math
+import re
+from functools import lru_cache
 
 from gammadoctor.model.run import Value
 
@@ -39,6 +41,12 @@ def horizon_steps(steps: float) -> str:
         if steps < 9.95
         else f"{steps:,.0f} steps"
     )
+
+
+@lru_cache(maxsize=256)
+def natural_order(name: str) -> tuple[str, ...]:
+    """A sort key that puts PPO_2 before PPO_10."""
+    return tuple(part.zfill(24) if part.isdigit() else part for part in re.split(r"(\d+)", name))
 
 
 def _short_exponent(text: str) -> str:

@@ -23,8 +23,15 @@ def scalars(runs: Iterable[Run]) -> Iterator[str]:
                 end = f"{run.attempt},{min(number, 1)}\n"
                 for start in range(0, len(series), _ROWS_AT_ONCE):
                     part = series[start : start + _ROWS_AT_ONCE]
-                    rows = zip(part.steps.tolist(), part.wall_times.tolist(), part.values.tolist(), strict=True)
-                    yield "".join([f"{names},{step},{time!r},{value!r},{end}" for step, time, value in rows])
+                    rows = zip(
+                        part.steps.tolist(),
+                        part.wall_times.tolist(),
+                        part.values.tolist(),
+                        strict=True,
+                    )
+                    yield "".join(
+                        [f"{names},{step},{time!r},{value!r},{end}" for step, time, value in rows]
+                    )
 
 
 def verdicts(diagnoses: Iterable[Diagnosis]) -> str:
@@ -36,7 +43,18 @@ def verdicts(diagnoses: Iterable[Diagnosis]) -> str:
         cells = [str(each.run.path), each.run.attempt, each.library, each.algorithm, each.severity]
         cells += [each.outcome, each.cause, course.failure[0] if course.failure else None]
         fix = phrases.diff(each.fixes[0]) or each.fixes[0].title if each.fixes else None
-        rows.append(_row([*cells, course.best, course.final, gamma and gamma.value, gamma and gamma.source, fix]))
+        rows.append(
+            _row(
+                [
+                    *cells,
+                    course.best,
+                    course.final,
+                    gamma and gamma.value,
+                    gamma and gamma.source,
+                    fix,
+                ]
+            )
+        )
     return "".join(rows)
 
 

@@ -59,7 +59,9 @@ def of_diagnosis(diagnosis: Diagnosis) -> dict[str, Any]:
         "cause": diagnosis.cause,
         "fixes": [of_fix(fix) for fix in diagnosis.fixes],
         "advice": diagnosis.advice,
-        "settings": {k: {"value": v.value, "source": v.source} for k, v in diagnosis.settings.items()},
+        "settings": {
+            k: {"value": v.value, "source": v.source} for k, v in diagnosis.settings.items()
+        },
         "signals": {k: {"tag": v.tag, "guessed": v.guessed} for k, v in diagnosis.signals.items()},
     }
 

@@ -1,7 +1,8 @@
 """What each plot of a diagnosis shows. The window and the HTML report draw the same charts."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from gammadoctor.model.diagnosis import Check, Diagnosis, Span, Status
 from gammadoctor.model.run import Floats, Series
 from gammadoctor.model.signals import Name
+from gammadoctor.model.words import figure
 
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8c8c8c", "#a6a13a")
@@ -54,6 +56,7 @@ class Chart:
     """Lines, a shaded range of x, and labelled marks along x.
 
     Attributes:
+        squash_y: Below -1, y counts decades. Explained variance has no floor.
         empty: What to say if there are no lines.
         x_ticks: Labels at chosen places, in place of round numbers.
     """
@@ -65,6 +68,7 @@ class Chart:
     marks: Sequence[tuple[float, str]] = ()
     log_x: bool = False
     log_y: bool = False
+    squash_y: bool = False
     empty: str = ""
     x_ticks: Sequence[tuple[float, str]] = ()
 
@@ -95,7 +99,9 @@ def _window_sums(values: Floats, width: int) -> Floats:
 def of_return(diagnosis: Diagnosis) -> Chart:
     """The return with the failure shaded and restarts marked."""
     signals = diagnosis.signals
-    rewards = [name for name in (Name.RETURN, Name.EVAL_RETURN, Name.STEP_REWARD) if name in signals]
+    rewards = [
+        name for name in (Name.RETURN, Name.EVAL_RETURN, Name.STEP_REWARD) if name in signals
+    ]
     if not rewards:
         return Chart("Episode return", empty="The return is not logged.")
     name = diagnosis.course.signal or rewards[0]
@@ -117,12 +123,17 @@ def of_return(diagnosis: Diagnosis) -> Chart:
 def of_check(diagnosis: Diagnosis, check: Check) -> Chart:
     """A checklist step's curve, or its stand-in, with the evidence shaded."""
     if check.signal is None:
-        return Chart(check.title, empty="Does not apply" if check.status == Status.NOT_APPLICABLE else "Not logged")
+        return Chart(
+            check.title,
+            empty="Does not apply" if check.status == Status.NOT_APPLICABLE else "Not logged",
+        )
     shade = check.steps if check.status != Status.PASS else None
     chart = of_signal(diagnosis, check.signal, shade)
-    stand_in = check.status in (Status.NOT_LOGGED, Status.NOT_APPLICABLE) and check.signal != check.id
+    stand_in = (
+        check.status in (Status.NOT_LOGGED, Status.NOT_APPLICABLE) and check.signal != check.id
+    )
     title = f"{chart.title} (stand-in)" if stand_in else chart.title
-    return Chart(title, chart.lines, chart.x_label, shade, log_y=chart.log_y)
+    return replace(chart, title=title)
 
 
 def of_signal(diagnosis: Diagnosis, name: Name, shade: Span | None = None) -> Chart:
@@ -133,7 +144,73 @@ def of_signal(diagnosis: Diagnosis, name: Name, shade: Span | None = None) -> Ch
         spans = len(positive) > 0 and np.fmax.reduce(positive) > 30 * positive.min()
     title = _TITLES.get(name, name.replace("_", " ").capitalize())
     lines = [line(signal.series, signal.tag)]
-    return Chart(title, lines, diagnosis.step_unit, shade, log_y=bool(name in _SPAN_DECADES and spans))
+    return Chart(
+        title,
+        lines,
+        diagnosis.step_unit,
+        shade,
+        log_y=bool(name in _SPAN_DECADES and spans),
+        squash_y=name == Name.EXPLAINED_VARIANCE,
+    )
+
+
+def to_height(chart: Chart, values: Floats) -> Floats:
+    """Values as coordinates on the chart's y axis; NaN for those that are not finite."""
+    if chart.log_y:
+        return on_log_axis(values)
+    if not np.abs(values).max(initial=0) < 1e150:
+        values = np.where(np.isfinite(values), values.clip(-1e150, 1e150), np.nan)
+    return (
+        np.where(values < -1, -1 - np.log10(np.fmax(-values, 1)), values)
+        if chart.squash_y
+        else values
+    )
+
+
+def from_height(chart: Chart, height: float) -> float:
+    """The inverse of `to_height`."""
+    if chart.log_y:
+        return float(10.0 ** min(height, 308))
+    return -float(10.0 ** min(-1 - height, 308)) if chart.squash_y and height < -1 else height
+
+
+def ticks(low: float, high: float, most: float, whole: bool) -> tuple[list[float], float]:
+    """Round coordinates for an axis, and their spacing. `whole` keeps to whole decades."""
+    rough = max((high - low) / max(most, 2), 1e-12 * abs(high), 1e-300)
+    unit = 10.0 ** math.floor(math.log10(rough))
+    step = next(unit * times for times in (1, 2, 5, 10, 20) if unit * times >= 0.8 * rough)
+    step = max(step, 1) if whole and high - low > 2 else step
+    return [n * step for n in range(math.ceil(low / step), math.floor(high / step) + 1)], step
+
+
+def tick_label(value: float, spacing: float) -> str:
+    """As many digits as tell a tick from its neighbours."""
+    if abs(value) < spacing / 2:
+        return "0"
+    digits = max(1, math.floor(math.log10(abs(value))) - math.floor(math.log10(spacing)) + 1)
+    for size, suffix in ((1e9, "B"), (1e6, "M"), (1e3, "k")):
+        if size <= abs(value) < 1e12 and spacing >= 1000:
+            return f"{value / size:.{max(digits, 3)}g}{suffix}"
+    if 1e-3 <= abs(value) < 1e12:
+        return f"{value:,.{max(0, -math.floor(math.log10(spacing)))}f}"
+    return f"{value:.{digits}g}".replace("e-0", "e-").replace("e+", "e")
+
+
+def x_ticks(chart: Chart, low: float, high: float, most: float) -> Sequence[tuple[float, str]]:
+    """Coordinates and labels."""
+    if chart.x_ticks:
+        return [tick for tick in chart.x_ticks if low <= tick[0] <= high]
+    places, step = ticks(low, high, most, chart.log_x)
+    return [
+        (x, figure(10.0 ** min(x, 308)) if chart.log_x else tick_label(x, step)) for x in places
+    ]
+
+
+def y_ticks(chart: Chart, low: float, high: float, most: float) -> Sequence[tuple[float, str]]:
+    """Coordinates and labels."""
+    bent = chart.log_y or (chart.squash_y and low < -1)
+    places, step = ticks(low, high, most, bent)
+    return [(y, figure(from_height(chart, y)) if bent else tick_label(y, step)) for y in places]
 
 
 def on_log_axis(values: Floats) -> Floats:
@@ -147,3 +224,16 @@ def on_log_axis(values: Floats) -> Floats:
 def _is_noisy(values: Floats) -> bool:
     finite = values[np.isfinite(values)].clip(-1e150, 1e150)
     return len(finite) >= 120 and bool(np.abs(np.diff(finite)).mean() > 0.25 * finite.std())
+
+
+def cropped(chart: Chart, left: float, right: float) -> Chart:
+    """The part of a chart between two x, as a zoomed plot shows it."""
+
+    def part(line: Line) -> Line:
+        if line.style == Style.BARS:
+            return line
+        inside = slice(line.x.searchsorted(left), line.x.searchsorted(right, "right"))
+        band = (line.band[0][inside], line.band[1][inside]) if line.band else None
+        return replace(line, x=line.x[inside], y=line.y[inside], band=band)
+
+    return replace(chart, lines=[part(line) for line in chart.lines])

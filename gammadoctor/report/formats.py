@@ -9,7 +9,9 @@ Format = Callable[[Iterable[Diagnosis]], str]
 
 
 def _json(diagnoses: Iterable[Diagnosis]) -> str:
-    return as_json.dumps({"schema": as_json.SCHEMA, "runs": [*map(as_json.of_diagnosis, diagnoses)]})
+    return as_json.dumps(
+        {"schema": as_json.SCHEMA, "runs": [*map(as_json.of_diagnosis, diagnoses)]}
+    )
 
 
 def _each(render: Callable[[Iterable[outline.Block]], str]) -> Format:

@@ -9,14 +9,16 @@ from gammadoctor.report import charts, outline, phrases, svg
 from gammadoctor.report.outline import Block, Code, Heading, Paragraph, Table
 
 
-def render(blocks: Iterable[Block]) -> str:
+def render(blocks: Iterable[Block], links: bool = False) -> str:
     """A fragment, in the subset of HTML that Qt also shows."""
-    return "\n".join(map(_block, blocks))
+    return "\n".join(_block(block, links) for block in blocks)
 
 
 def report(diagnoses: Iterable[Diagnosis]) -> str:
     """A whole page, worst run first."""
-    parts = sorted(((d.severity.rank, n, _entry(d, n), _section(d, n)) for n, d in enumerate(diagnoses)))
+    parts = sorted(
+        ((d.severity.rank, n, _entry(d, n), _section(d, n)) for n, d in enumerate(diagnoses))
+    )
     index = "".join(entry for _, _, entry, _ in parts) if len(parts) > 1 else ""
     return (
         '<!doctype html>\n<html lang="en"><meta charset="utf-8">'
@@ -36,21 +38,30 @@ def _entry(diagnosis: Diagnosis, number: int) -> str:
 
 def _section(diagnosis: Diagnosis, number: int) -> str:
     blocks = [*outline.of_diagnosis(diagnosis), *outline.of_settings(diagnosis)]
-    split = next((n for n, block in enumerate(blocks) if n and isinstance(block, Heading)), len(blocks))
+    split = next(
+        (n for n, block in enumerate(blocks) if n and isinstance(block, Heading)), len(blocks)
+    )
     small = (charts.of_check(diagnosis, check) for check in diagnosis.checklist)
     plots = svg.render(charts.of_return(diagnosis), 960, 240)
-    plots += f'<div class="checks">{"".join(svg.render(c, 470, 170) for c in small if c.lines)}</div>'
+    plots += (
+        f'<div class="checks">{"".join(svg.render(c, 470, 170) for c in small if c.lines)}</div>'
+    )
     body = f"{render(blocks[:split])}\n{plots}\n{render(blocks[split:])}"
     return f'<section id="run{number}" class="{diagnosis.severity}">{body}</section>'
 
 
-def _block(block: Block) -> str:
+def _block(block: Block, links: bool) -> str:
     match block:
         case Heading(text, level):
             return f"<h{level}>{escape(text)}</h{level}>"
-        case Paragraph(text, lead, indented):
+        case Paragraph(text, lead, indented, link):
             opening = '<p class="aside">' if indented else "<p>"
-            return opening + (f"<b>{escape(lead)}</b> " if lead else "") + f"{escape(text)}</p>"
+            lead = (
+                f'<a href="{link}">{escape(lead)}</a>'
+                if links and link is not None
+                else escape(lead)
+            )
+            return opening + (f"<b>{lead}</b> " if lead else "") + f"{escape(text)}</p>"
         case Code(text):
             return f"<pre>{escape(text)}</pre>"
         case Table(header, rows):

@@ -16,11 +16,12 @@ class Heading:
 
 @dataclass(frozen=True)
 class Paragraph:
-    """Text after an emphasised lead."""
+    """Text after an emphasised lead. In the window, a lead with a `link` number can be clicked."""
 
     text: str
     lead: str = ""
     indented: bool = False
+    link: int | None = None
 
 
 @dataclass(frozen=True)
@@ -64,14 +65,20 @@ def of_fixes(fixes: Sequence[Fix]) -> Iterator[Block]:
 def of_findings(findings: Sequence[Finding], unit: str = "") -> Iterator[Block]:
     if findings:
         yield Heading("Findings, likeliest cause first")
-    for finding in findings:
+    for number, finding in enumerate(findings):
         where = f", {phrases.steps(finding.steps, unit)}" if unit else ""
-        yield Paragraph(finding.evidence, f"{phrases.SEVERITY_MARKS[finding.severity]} {finding.title}{where}:")
+        yield Paragraph(
+            finding.evidence,
+            f"{phrases.SEVERITY_MARKS[finding.severity]} {finding.title}{where}:",
+            link=number if unit else None,
+        )
         yield Paragraph(finding.why, "Why it matters:", indented=True)
         if finding.look_alikes:
             yield Paragraph(finding.look_alikes, "What else looks like it:", indented=True)
         for symptom in finding.symptoms:
-            yield Paragraph(symptom.evidence, f"Followed from it ({symptom.title.lower()}):", indented=True)
+            yield Paragraph(
+                symptom.evidence, f"Followed from it ({symptom.title.lower()}):", indented=True
+            )
 
 
 def of_checklist(diagnosis: Diagnosis) -> Iterator[Block]:
@@ -102,7 +109,34 @@ def of_notices(notices: Sequence[str]) -> Iterator[Block]:
 
 
 def of_settings(diagnosis: Diagnosis) -> Iterator[Block]:
-    rows = [(name, literal(each.value), each.source) for name, each in sorted(diagnosis.settings.items())]
+    rows = [
+        (name, literal(each.value), each.source)
+        for name, each in sorted(diagnosis.settings.items())
+    ]
     if rows:
         yield Heading("Settings")
         yield Table(("Setting", "Value", "From"), rows)
+
+
+def of_nothing_found(diagnosis: Diagnosis) -> Iterator[Block]:
+    """What silence does, and does not, mean."""
+    yield Heading("Findings")
+    if diagnosis.horizon is None:
+        yield Paragraph(
+            "Its curves are on the Scalars tab. If this is reinforcement learning after all, say "
+            "which tag is the return on the Settings tab."
+        )
+        return
+    unseen = [check.title.lower() for check in diagnosis.checklist if check.status == "not_logged"]
+    if diagnosis.outcome == "learned":
+        yield Paragraph(
+            "The return rose and stayed up, and no known fault shows.", "Nothing to fix."
+        )
+        yield Paragraph(
+            "A log cannot show how good a return is for its task, or whether other settings would do better.",
+            indented=True,
+        )
+    else:
+        yield Paragraph("No fault shows so far, but there is too little to call it healthy.")
+    if unseen:
+        yield Paragraph(f"{', '.join(unseen)}.", "Not checked:", indented=True)

@@ -6,7 +6,12 @@ from gammadoctor.model.diagnosis import Diagnosis, Fix, Severity, Span, Status
 from gammadoctor.model.words import count, horizon_steps, literal
 
 # Status is never shown by colour alone.
-SEVERITY_MARKS = {Severity.CRITICAL: "✖", Severity.WARNING: "▲", Severity.UNKNOWN: "?", Severity.OK: "✔"}
+SEVERITY_MARKS = {
+    Severity.CRITICAL: "✖",
+    Severity.WARNING: "▲",
+    Severity.UNKNOWN: "?",
+    Severity.OK: "✔",
+}
 STATUS_MARKS = {
     Status.PASS: "✔",
     Status.WARN: "▲",
@@ -29,7 +34,10 @@ def origin(diagnosis: Diagnosis) -> str:
     """'Stable-Baselines3 PPO · CartPole-v1 · 1,556 points'."""
     trainer = " ".join(filter(None, (diagnosis.library, diagnosis.algorithm)))
     env = diagnosis.settings.get("env")
-    parts = (trainer or ("Home-made trainer" if diagnosis.horizon else ""), str(env.value) if env else "")
+    parts = (
+        trainer or ("Home-made trainer" if diagnosis.horizon else ""),
+        str(env.value) if env else "",
+    )
     return " · ".join(filter(None, (*parts, f"{diagnosis.run.points:,} points")))
 
 

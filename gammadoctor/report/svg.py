@@ -2,13 +2,22 @@
 
 import math
 from collections.abc import Callable, Iterator
+from functools import partial
 from html import escape
 
 import numpy as np
 
 from gammadoctor.model.run import Floats
-from gammadoctor.model.words import count, figure
-from gammadoctor.report.charts import COLOURS, Chart, Line, Style, on_log_axis
+from gammadoctor.report.charts import (
+    COLOURS,
+    Chart,
+    Line,
+    Style,
+    on_log_axis,
+    to_height,
+    x_ticks,
+    y_ticks,
+)
 from gammadoctor.report.phrases import printable
 from gammadoctor.report.thinning import Thinner
 
@@ -40,7 +49,7 @@ def render(chart: Chart, width: int = 900, height: int = 420, background: str = 
 
 def _plot(chart: Chart, width: int, height: int) -> Iterator[str]:
     as_x: _Scale = on_log_axis if chart.log_x else lambda x: x
-    as_y: _Scale = on_log_axis if chart.log_y else lambda y: y.clip(-1e300, 1e300) * np.where(np.isfinite(y), 1, np.nan)
+    as_y: _Scale = partial(to_height, chart)
     x0, x1 = _limits([as_x(line.x) for line in chart.lines], 0)
     y0, y1 = _limits([as_y(y) for line in chart.lines for y in (line.y, *(line.band or ()))], 0.05)
     right, bottom = width - _RIGHT, height - _BOTTOM
@@ -51,11 +60,11 @@ def _plot(chart: Chart, width: int, height: int) -> Iterator[str]:
     def to_y(y: Floats) -> Floats:
         return bottom - (y - y0) / (y1 - y0) * (bottom - _TOP)
 
-    for value, label in _ticks(y0, y1, height // 50, chart.log_y, figure):
+    for value, label in y_ticks(chart, y0, y1, height / 45):
         y = float(to_y(np.array(value)))
         yield f'<path d="M{_LEFT} {y:.1f}H{right}" stroke="{_INK}" opacity=".2"/>'
         yield _text(_LEFT - 6, y + 4, label, 'text-anchor="end"')
-    for value, label in chart.x_ticks or _ticks(x0, x1, width // 110, chart.log_x, _x_label):
+    for value, label in x_ticks(chart, x0, x1, width / 100):
         yield _text(float(to_x(np.array(value))), bottom + 15, label, 'text-anchor="middle"')
     yield _text((_LEFT + right) / 2, bottom + 30, chart.x_label, 'text-anchor="middle"')
     if chart.shade:
@@ -105,19 +114,6 @@ def _limits(arrays: list[Floats], margin: float) -> tuple[float, float]:
     low, high = (float(values.min()), float(values.max())) if len(values) else (0.0, 1.0)
     room = margin * (high - low) if high - low > 1e-9 * abs(high) else abs(high) / 10 or 1.0
     return low - room, high + room
-
-
-def _ticks(low: float, high: float, most: int, log: bool, words: Callable[[float], str]) -> list[tuple[float, str]]:
-    rough = max((high - low) / max(most, 2), 1e-300)
-    unit = 10.0 ** math.floor(math.log10(rough))
-    step = next(unit * times for times in (1, 2, 5, 10, 20) if unit * times >= rough)
-    step = max(step, 1) if log and high - low > 1.5 else step
-    values = [n * step for n in range(math.ceil(low / step), math.floor(high / step) + 1)]
-    return [(value, words(10.0 ** min(value, 308) if log else value)) for value in values]
-
-
-def _x_label(value: float) -> str:
-    return count(value) if abs(value) >= 100 else figure(value)
 
 
 def _legend(chart: Chart, width: int, top: int) -> Iterator[tuple[int, str]]:

@@ -34,7 +34,7 @@ class Thinner:
     def __init__(self, x: Floats, y: Floats) -> None:
         finite = np.isfinite(y)
         self.x, self.y = x, y if finite.all() else np.where(finite, y, np.nan)
-        self._gaps = x[~finite]
+        self.gaps = x[~finite]
 
     def thin(self, left: float, right: float, columns: int) -> Thinned:
         """The part between two x, with one neighbour on either side so that lines run off it."""
@@ -42,7 +42,7 @@ class Thinner:
         first = max(0, int(self.x.searchsorted(left)) - 1)
         end = min(len(self.x), int(self.x.searchsorted(right, "right")) + 1)
         x, y = self.x[first:end], self.y[first:end]
-        gaps = self._gaps[self._gaps.searchsorted(left) : self._gaps.searchsorted(right, "right")]
+        gaps = self.gaps[self.gaps.searchsorted(left) : self.gaps.searchsorted(right, "right")]
         if len(gaps) > columns:
             gaps = gaps[_starts(gaps, edges)]
         if len(x) > 2 * columns:
@@ -57,12 +57,6 @@ class Thinner:
             x, y = x[moved], y[moved]
         broken = np.pad(np.isnan(y), 1, constant_values=True)
         return Thinned(x, y, np.flatnonzero(~broken[1:-1] & broken[:-2] & broken[2:]), gaps)
-
-    def extent(self, left: float, right: float) -> tuple[float, float] | None:
-        """The least and greatest finite value between two x."""
-        y = self.y[self.x.searchsorted(left) : self.x.searchsorted(right, "right")]
-        low = float(np.fmin.reduce(y, initial=np.inf))
-        return (low, float(np.fmax.reduce(y))) if low < np.inf else None
 
 
 def _starts(x: Floats, edges: Floats) -> np.typing.NDArray[np.intp]:

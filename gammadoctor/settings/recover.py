@@ -31,6 +31,7 @@ class Recovered:
     settings: dict[str, Setting] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
     sources: list[str] = field(default_factory=list)
+    everything: dict[str, Value] = field(default_factory=dict)  # Of configurations, by path.
 
 
 def recover(run: Run, keys: Mapping[str, Sequence[str]], around: Surroundings) -> Recovered:
@@ -45,6 +46,8 @@ def recover(run: Run, keys: Mapping[str, Sequence[str]], around: Surroundings) -
     own = list(embedded(run))
     for document in (*own, *sidecars.documents()):
         found.sources.append(document.source)
+        if not document.source.endswith((".zip", ".csv")):  # These also hold training's state.
+            found.everything = {**document.values, **found.everything}
         by_ending: dict[str, list[str]] = {}
         for path in document.values:
             by_ending.setdefault(path.rpartition(".")[2].lower(), []).append(path)

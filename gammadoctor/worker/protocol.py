@@ -3,13 +3,24 @@
 from __future__ import annotations
 
 import contextlib
+import errno
 import json
 import os
+import sys
 import time
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
+
+VERSION = 1  # Of job.json, spec.json and status.json.
+
+# A run's states. A worker that is killed leaves RUNNING behind.
+QUEUED, RUNNING, FINISHED, DIVERGED = "queued", "running", "finished", "diverged"
+STOPPED, INTERRUPTED, FAILED = "stopped", "interrupted", "failed"
+
+# How a probed episode ended.
+TERMINATED, TRUNCATED, CUT = range(3)
 
 
 @contextlib.contextmanager
@@ -37,3 +48,37 @@ def write_json(path: Path, data: Any, durable: bool = True) -> None:
         if durable:
             file.flush()
             os.fsync(file.fileno())
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    """The object in a file; an empty one if the file is not there yet, or unusable."""
+    try:
+        data = json.loads(path.read_bytes())
+    except (OSError, ValueError):
+        return {}
+    return data if isinstance(data, dict) else {}
+
+
+def try_lock(path: Path) -> IO[bytes] | None:
+    """Lock a file against other processes until the result is closed, or this process dies."""
+    file = path.open("ab")
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
+        else:
+            import fcntl
+
+            fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB)  # Unlike flock, not kept by children.
+    except OSError as error:
+        if error.errno in (errno.ENOLCK, errno.ENOSYS):  # Some cluster file systems have no locks.
+            return file
+        file.close()
+        return None
+    return file
+
+
+def latest_checkpoint(run: Path) -> Path | None:
+    """A checkpoint's folder gets its name only once it is whole."""
+    return max(run.glob("checkpoint-*"), default=None)

@@ -88,5 +88,12 @@ CAUSE = Cause(
     "A loss that is large from the first update is a matter of reward scale.",
     detect=_detect,
     prescribe=_prescribe,
-    explains=("reward_scale", "horizon_too_long", "outlier_batches", "no_signal", "numerical", "update_too_large"),
+    explains=(
+        "reward_scale",
+        "horizon_too_long",
+        "outlier_batches",
+        "no_signal",
+        "numerical",
+        "update_too_large",
+    ),
 )

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from gammadoctor.diagnosis import remedies
 from gammadoctor.diagnosis.case import Case
-from gammadoctor.diagnosis.cause import LIKELY, POSSIBLE, Cause, Remedy, Sighting
+from gammadoctor.diagnosis.cause import LIKELY, Cause, Remedy, Sighting
 from gammadoctor.model.signals import Name
 from gammadoctor.model.words import figure, horizon_steps, literal
 

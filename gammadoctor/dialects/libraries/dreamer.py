@@ -20,7 +20,9 @@ DREAMER = Dialect(
     signals={
         Name.RETURN: ("episode/score",),
         Name.EPISODE_LENGTH: ("episode/length",),
-        Name.VALUE_LOSS: (Tag("train/(loss/value|extr_critic_critic_opt_loss)", form=Form.CROSS_ENTROPY),),
+        Name.VALUE_LOSS: (
+            Tag("train/(loss/value|extr_critic_critic_opt_loss)", form=Form.CROSS_ENTROPY),
+        ),
         Name.POLICY_LOSS: ("train/loss/policy",),
         Name.ENTROPY: ("train/ent/.*", "train/policy_entropy_mean"),
         Name.GRADIENT_NORM: ("train/opt/grad_norm", "train/actor_opt_grad_norm"),

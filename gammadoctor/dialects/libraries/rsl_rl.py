@@ -16,7 +16,11 @@ def _axis(run: Run, settings: Settings) -> Axis:
     steps, envs = number(settings, "n_steps"), number(settings, "n_envs")
     if steps and envs:
         return Axis(convert=lambda series: (series.steps + 1.0) * steps * envs)
-    tags = ("Perf.*/(total_fps|steps_per_second)", "Perf.*/collection[ _]time", "Perf.*/learning_time")
+    tags = (
+        "Perf.*/(total_fps|steps_per_second)",
+        "Perf.*/collection[ _]time",
+        "Perf.*/learning_time",
+    )
     fps, collecting, learning = (axes.finite_tag(run, tag) for tag in tags)
     if not (fps and collecting and learning and len(fps) == len(collecting) == len(learning)):
         return Axis("iterations")

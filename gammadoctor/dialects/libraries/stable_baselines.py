@@ -69,6 +69,7 @@ SB3 = Dialect(
         Name.LEARNING_RATE: ("train/learning_rate", "train/learning_rate_critic"),
         Name.Q_VALUE: ("train/qf_mean_value", Tag("train/actor_loss", -1)),
         Name.GRADIENT_NORM: ("train/grad_norm",),
+        Name.NAN_ALARM: ("non_finite/.*",),
     },
     keys={
         "clip_range": ("clip_range", "clip_range.value_schedule.val", "clip_range.val"),
@@ -100,13 +101,9 @@ SB3 = Dialect(
     how_to_log={
         Name.RETURN: "from stable_baselines3.common.vec_env import VecMonitor\n"
         "env = VecMonitor(env)  # before VecNormalize, so that returns stay raw",
-        Name.GRADIENT_NORM: "import torch\n"
-        "clip = torch.nn.utils.clip_grad_norm_\n"
-        "def clip_and_log(*args, **kwargs):\n"
-        "    norm = clip(*args, **kwargs)  # the norm before clipping\n"
-        '    model.logger.record_mean("train/grad_norm", norm.item())\n'
-        "    return norm\n"
-        "torch.nn.utils.clip_grad_norm_ = clip_and_log  # PPO, A2C and DQN call it",
+        Name.GRADIENT_NORM: "# Once, in a terminal: gammadoctor callback --output recorder.py\n"
+        "from recorder import Recorder\n"
+        "model.learn(total_timesteps, callback=Recorder())  # also logs gamma and all settings",
     },
     users_add_tags=True,
 )

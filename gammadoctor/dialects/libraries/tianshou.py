@@ -26,7 +26,10 @@ TIANSHOU = Dialect(
         Name.RETURN: ("train(ing)?/(reward|returns_stat/mean)",),
         Name.EVAL_RETURN: ("test/(reward|returns_stat/mean)",),
         # Training lengths come out short once episodes outlast a collection.
-        Name.EPISODE_LENGTH: ("test/(length|lens_stat/mean)", "train(ing)?/(length|lens_stat/mean)"),
+        Name.EPISODE_LENGTH: (
+            "test/(length|lens_stat/mean)",
+            "train(ing)?/(length|lens_stat/mean)",
+        ),
         Name.VALUE_LOSS: (
             _update("loss/vf|vf_loss/mean"),
             _update("loss/critic1?|critic1?_loss"),

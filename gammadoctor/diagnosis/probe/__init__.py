@@ -1,0 +1,1 @@
+"""From a probe's episodes to figures, findings and fixes, at any gamma."""

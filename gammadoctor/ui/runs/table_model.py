@@ -1,0 +1,166 @@
+"""The open runs as rows, sorted and filtered."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+
+from gammadoctor.model.diagnosis import Diagnosis
+from gammadoctor.model.words import count, figure, literal, natural_order
+from gammadoctor.report import phrases
+from gammadoctor.ui.kit import theme
+from gammadoctor.ui.kit.widgets import tooltip
+from gammadoctor.ui.runs.entry import Entry, Key
+
+Index = QModelIndex | QPersistentModelIndex
+_ROOT = QModelIndex()
+
+
+@dataclass(frozen=True)
+class Column:
+    """`value` orders the rows; those where it is None come last either way."""
+
+    title: str
+    width: int
+    value: Callable[[Entry], Any]
+    text: Callable[[Entry], str]
+
+
+def _number(
+    title: str, get: Callable[[Diagnosis], float | None], words: Callable[[float], str]
+) -> Column:
+    return Column(
+        title,
+        92,
+        lambda e: get(e.diagnosis),
+        lambda e: "" if (v := get(e.diagnosis)) is None else words(v),
+    )
+
+
+def _verdict(entry: Entry) -> str:
+    diagnosis = entry.diagnosis
+    outcome = (
+        "held back" if diagnosis.cause and diagnosis.outcome == "learned" else diagnosis.outcome
+    )
+    return f"{phrases.SEVERITY_MARKS[diagnosis.severity]} {phrases.plain(outcome)}"
+
+
+def _cause(entry: Entry) -> str:
+    return entry.diagnosis.findings[0].title if entry.diagnosis.cause else ""
+
+
+def _gamma(entry: Entry) -> str:
+    horizon = entry.diagnosis.horizon
+    return (
+        ""
+        if horizon is None
+        else literal(horizon.gamma.value) + ("" if horizon.gamma.known else " (assumed)")
+    )
+
+
+COLUMNS = (
+    Column("Run", 210, lambda e: natural_order(e.name), lambda e: e.name),
+    Column("Verdict", 104, lambda e: e.diagnosis.severity.rank, _verdict),
+    Column("Cause", 200, lambda e: _cause(e) or None, _cause),
+    _number("Failed at", lambda d: d.course.failure[0] if d.course.failure else None, count),
+    _number("Best return", lambda d: d.course.best, figure),
+    _number("Final return", lambda d: d.course.final, figure),
+    Column("Gamma", 116, lambda e: e.diagnosis.horizon and e.diagnosis.horizon.gamma.value, _gamma),
+    Column("Return", 80, lambda e: e.spark[-1] if e.spark else None, lambda _: ""),
+)
+VERDICT, CAUSE, SPARK = 1, 2, 7
+
+
+class RunTable(QAbstractTableModel):
+    """It sorts for itself: a proxy model would call into Python for every comparison."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.entries: dict[Key, Entry] = {}
+        self.rows: list[Entry] = []
+        self._words: list[str] = []
+        self._column, self._descending = VERDICT, False
+
+    def update(self, folders: Mapping[Path, Sequence[Entry]]) -> None:
+        """Take these as the runs that each folder now has."""
+        for folder, entries in folders.items():
+            attempt = len(entries) + 1
+            while self.entries.pop((folder, attempt), None):
+                attempt += 1
+            self.entries |= {entry.key: entry for entry in entries}
+        self._arrange()
+
+    def clear(self) -> None:
+        self.entries = {}
+        self._arrange()
+
+    def set_filter(self, text: str) -> None:
+        """Keep the runs whose name, verdict, cause, library or environment has every word."""
+        self._words = text.lower().split()
+        self._arrange()
+
+    def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
+        self._column, self._descending = max(column, 0), order == Qt.SortOrder.DescendingOrder
+        self._arrange()
+
+    def row_of(self, key: Key) -> int | None:
+        return next((row for row, entry in enumerate(self.rows) if entry.key == key), None)
+
+    def _arrange(self) -> None:
+        """Move rows rather than reset them, so that selection and scrolling survive a load."""
+        value = COLUMNS[self._column].value
+        kept = [e for e in self.entries.values() if all(word in e.words for word in self._words)]
+        rows = sorted(
+            (e for e in kept if value(e) is not None), key=value, reverse=self._descending
+        )
+        rows += [entry for entry in kept if value(entry) is None]
+        before = len(self.rows)
+        if len(rows) > before:
+            self.beginInsertRows(_ROOT, before, len(rows) - 1)
+            self.rows = self.rows + rows[before:]  # Stand-ins, until the rows are put in order.
+            self.endInsertRows()
+        self.layoutAboutToBeChanged.emit()
+        places = {entry.key: row for row, entry in enumerate(rows)}
+        old = self.persistentIndexList()
+        moved = [places.get(self.rows[index.row()].key) for index in old]
+        self.rows = rows + self.rows[len(rows) :]
+        new = [
+            _ROOT if row is None else self.index(row, i.column())
+            for i, row in zip(old, moved, strict=True)
+        ]
+        self.changePersistentIndexList(old, new)
+        self.layoutChanged.emit()
+        if len(rows) < before:
+            self.beginRemoveRows(_ROOT, len(rows), before - 1)
+            self.rows = rows
+            self.endRemoveRows()
+
+    def rowCount(self, parent: Index = _ROOT) -> int:
+        return 0 if parent.isValid() else len(self.rows)
+
+    def columnCount(self, parent: Index = _ROOT) -> int:
+        return 0 if parent.isValid() else len(COLUMNS)
+
+    def headerData(
+        self, section: int, side: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole
+    ) -> Any:
+        shown = role == Qt.ItemDataRole.DisplayRole and side == Qt.Orientation.Horizontal
+        return COLUMNS[section].title if shown else None
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        read = _ROLES.get(role)
+        return read(self.rows[index.row()], index.column()) if read else None
+
+
+_ROLES: dict[int, Callable[[Entry, int], Any]] = {
+    Qt.ItemDataRole.DisplayRole: lambda entry, column: COLUMNS[column].text(entry),
+    Qt.ItemDataRole.ForegroundRole: lambda entry, column: (
+        theme.colour(theme.tone(entry.diagnosis.severity)) if column == VERDICT else None
+    ),
+    Qt.ItemDataRole.ToolTipRole: lambda entry, _: tooltip(
+        f"{phrases.verdict(entry.diagnosis)}\n{entry.diagnosis.run.path}"
+    ),
+    Qt.ItemDataRole.AccessibleDescriptionRole: lambda entry, _: entry.diagnosis.headline,
+}

@@ -1,0 +1,140 @@
+"""Works through a job's queued runs, one at a time. A job has a lane for each core that it can use.
+
+Under Slurm each task of the array is a lane with one run of its own, and Slurm is the queue.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import errno
+import faulthandler
+import os
+import signal
+import socket
+import sys
+import time
+import traceback
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from . import protocol, tickets
+
+_RESERVE_BYTES = 1 << 16  # Given back on a full disk, so that the status can still say so.
+
+
+class _Lane:
+    def __init__(self, job: Path, device: str) -> None:
+        self._job, self._device = job, device
+        self._signalled = self._tuned = False
+        for name in ("SIGTERM", "SIGINT", "SIGUSR1"):  # Slurm warns with these before it pre-empts.
+            if hasattr(signal, name):
+                signal.signal(getattr(signal, name), self._on_signal)
+
+    def told_to_stop(self) -> bool:
+        return self._signalled or (self._job / "stop").exists() or not self._job.exists()
+
+    def work_through(self) -> None:
+        while not self.told_to_stop():
+            runs = protocol.read_json(self._job / "job.json")["runs"]
+            waiting = [
+                self._job / run for run in runs if _state(self._job / run) == protocol.QUEUED
+            ]
+            if not waiting:
+                return
+            if not any(self.take(run, (protocol.QUEUED,)) for run in waiting):
+                time.sleep(0.1)
+
+    def take(self, run: Path, states: tuple[str, ...]) -> bool:
+        """Train the run unless another lane has it."""
+        lock = protocol.try_lock(run / "lock")
+        if lock is None:
+            return False
+        with lock:
+            if _state(run) in states:
+                self._train(run)
+        return True
+
+    def _train(self, run: Path) -> None:
+        status = {"version": protocol.VERSION, "state": protocol.RUNNING, "pid": os.getpid()}
+        status.update(
+            host=socket.gethostname(), step=protocol.read_json(run / "status.json").get("step", 0)
+        )
+
+        def report(durable: bool = False, **changes: Any) -> None:
+            status.update(changes, updated=time.time())
+            protocol.write_json(run / "status.json", status, durable)
+
+        reserve = run / "reserve"
+        try:
+            report()
+            reserve.write_bytes(os.urandom(_RESERVE_BYTES))
+            with _console(run / "console.log"):
+                end = self._trained(run, report)
+        except OSError as error:
+            end = _failure(error)
+        reserve.unlink(missing_ok=True)
+        if end["state"] == protocol.STOPPED and not (self._job / "stop").exists():
+            end.update(
+                state=protocol.INTERRUPTED,
+                error="It was told to end by a signal: a shutdown, a time limit or pre-emption.",
+            )
+        report(durable=True, **end)
+
+    def _trained(self, run: Path, report: Any) -> dict[str, Any]:
+        try:
+            from . import tuning
+            from .run import train
+
+            if not self._tuned:
+                tuning.tune_process()
+                self._tuned = True
+            return train(run, self._device, report, self.told_to_stop)
+        except (Exception, SystemExit) as error:
+            with contextlib.suppress(OSError):
+                traceback.print_exc()
+            return _failure(error)
+
+    def _on_signal(self, *_: Any) -> None:
+        self._signalled = True
+
+
+def main(folder: str, device: str, task: str = "") -> None:
+    job = Path(folder)
+    faulthandler.enable()
+    lane = _Lane(job, device)
+    if task:  # A requeued task finds its own run left unfinished.
+        run = job / protocol.read_json(job / "job.json")["runs"][int(task)]
+        lane.take(run, (protocol.QUEUED, protocol.RUNNING, protocol.INTERRUPTED))
+    else:
+        with tickets.turn(job.parent, device, lane.told_to_stop):
+            lane.work_through()
+    os._exit(0)  # Threads that an environment left running must not keep the core.
+
+
+def _state(run: Path) -> str:
+    return str(protocol.read_json(run / "status.json").get("state", protocol.QUEUED))
+
+
+def _failure(error: BaseException) -> dict[str, Any]:
+    message = f"{type(error).__name__}: {' '.join(str(error).split())[:400]}"
+    if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+        message = "The disk is full. Free some space, then resume."
+    elif type(error).__name__ == "OutOfMemoryError":
+        message = "The GPU ran out of memory. Free it and resume, or lower batch_size or n_envs."
+    elif isinstance(error, MemoryError):
+        message = "The computer ran out of memory. Lower buffer_size, n_steps or n_envs."
+    return {"state": protocol.FAILED, "error": message}
+
+
+@contextlib.contextmanager
+def _console(path: Path) -> Iterator[None]:
+    """Send all output, that of C libraries too, to the run's own file."""
+    with path.open("ab") as file:
+        for descriptor in (1, 2):
+            os.dup2(file.fileno(), descriptor)
+    try:
+        yield
+    finally:
+        with contextlib.suppress(OSError):
+            sys.stdout.flush()

@@ -1,0 +1,27 @@
+"""The worker's entry point: `python start.py inspect|probe|train FOLDER [ARGUMENT]`.
+
+It loads this folder as a package without putting it, or the app, on `sys.path`, where either
+could shadow the user's own modules.
+"""
+
+import importlib
+import importlib.util
+import os
+import sys
+
+_HERE = os.path.dirname(os.path.abspath(__file__))
+_PACKAGE = "gammadoctor_worker"
+_MODULES = {"inspect": "inspection", "probe": "probe", "train": "lane"}
+
+
+def main(arguments: "list[str]") -> None:
+    sys.path[:] = [os.getcwd(), *(entry for entry in sys.path if entry != _HERE)]
+    spec = importlib.util.spec_from_file_location(_PACKAGE, os.path.join(_HERE, "__init__.py"))
+    assert spec is not None
+    sys.modules[_PACKAGE] = importlib.util.module_from_spec(spec)
+    command, *rest = arguments
+    importlib.import_module(f"{_PACKAGE}.{_MODULES[command]}").main(*rest)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -32,7 +32,8 @@ def main():
         assert fix["name"] == first["id"]
         print(
             f"{name}: {fix['changes']}: {baseline['mean']:.4g} -> {fix['mean']:.4g}, "
-            f"{fix['gain']['verdict']} (bound {fix['gain']['lower']:.4g}, {len(trial['arms']) - 1} arms)",
+            f"{fix['gain']['verdict']} (bound {fix['gain']['lower']:.4g}, "
+            f"{len(trial['arms']) - 1} arms)",
             flush=True,
         )
     run = resource("demo") / "cartpole-healthy"

@@ -1,6 +1,6 @@
 """Label the runs that plant.py trained, by comparing each with its healthy twin.
 
-usage: python benchmarks/accuracy/label.py FOLDER --set development|held-out
+usage: python benchmarks/accuracy/label.py FOLDER --set development|other-tasks|held-out
 
 Writes FOLDER/labels.json. The diagnosis plays no part. A twin that learned is healthy. A fault
 counts if it cost at least half of the twin's gain; a run where it cost less is left out, since

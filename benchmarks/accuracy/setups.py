@@ -104,7 +104,7 @@ DEVELOPMENT = [
     *family("mountain", "MountainCar-v0", 80_000, 1, {}),
 ]
 
-HELD_OUT = [
+OTHER_TASKS = [
     *family("double", "InvertedDoublePendulum-v5", 120_000, 2, {
         "x50": scaled(50), "fast": fast(0.04), "noisy": noisy(0.8, learning_rate=0.001),
         "myopic": myopic(0.25), "frozen": frozen(1e-8), "nan": nan_at(9000)}),
@@ -135,4 +135,7 @@ HELD_OUT = [
 ]
 # fmt: on
 
-SETS = {"development": DEVELOPMENT, "held-out": HELD_OUT}
+# The rules were written while looking at the first two sets. Once a miss in the held-out set has
+# led to a change of rule, give it a new seed.
+HELD_OUT = [case._replace(setup=case.setup | {"seed": 3}) for case in OTHER_TASKS]
+SETS = {"development": DEVELOPMENT, "other-tasks": OTHER_TASKS, "held-out": HELD_OUT}

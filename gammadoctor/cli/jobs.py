@@ -141,8 +141,7 @@ def _list(args: argparse.Namespace) -> int:
 def _script(job: "Job", args: argparse.Namespace) -> int:
     from gammadoctor.jobs import arms, progress, results, scripts
 
-    result = results.of(progress.of(job), {})
-    best = result.best.arm if result else job.arms[min(1, len(job.arms) - 1)]
+    best = results.best_arm(job, results.of(progress.of(job), {}))
     arm = arms.chosen(job.arms, [args.arm])[0] if args.arm else best
     notice(f"The script repeats {arm.name}, seed {job.seeds[0]}.")
     emit([scripts.training_script(job, arm, job.seeds[0])], args.output)

@@ -104,7 +104,8 @@ def launch(job: "Job", args: argparse.Namespace) -> int:
     for note in job.notes:
         notice(note)
     notice(
-        f"Started job {job.id} on {', '.join(job.devices)} ({job.device_reason}). Follow it with `gammadoctor jobs show {job.id}`."
+        f"Started job {job.id} on {', '.join(job.devices)} ({job.device_reason}). Follow it with "
+        f"`gammadoctor jobs show {job.id}`."
     )
     return jobs.show(job, args)
 

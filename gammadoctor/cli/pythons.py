@@ -19,7 +19,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--torch",
         default="auto",
-        help="for `create`: auto, cpu, cu128 and the like, or default for your package index's own build",
+        help="for `create`: auto, cpu, cu128 and the like, or default for your package index's "
+        "own build",
     )
     parser.add_argument(
         "--folder", type=Path, help="for `create`: where, such as a lab's shared disk"

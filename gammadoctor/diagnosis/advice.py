@@ -14,7 +14,10 @@ def advise(case: Case, cause: str | None, fixes: tuple[Fix, ...]) -> Iterator[st
     reading = case.reading
     if case.course.outcome == Outcome.UNKNOWN:
         how = reading.dialect.how_to_log.get(Name.RETURN, _LOG_RETURN)
-        yield f"Log the raw return of each episode; without it, nothing shows whether a run learns.\n{how}"
+        yield (
+            "Log the raw return of each episode; without it, nothing shows whether a run "
+            f"learns.\n{how}"
+        )
     if cause is None or cause in ("numerical", "not_updating"):
         return
     if case.known("gamma") == 1:
@@ -27,7 +30,8 @@ def advise(case: Case, cause: str | None, fixes: tuple[Fix, ...]) -> Iterator[st
         yield (
             "If the task really needs this horizon, try a lower λ, potential-based shaping or SAC. "
             "Beyond those lie hierarchical RL, world models (DreamerV3 uses γ 0.997) and successor "
-            "representations. Do not rescale rewards by (γ_new/γ_old)ᵗ: that wipes out late rewards."
+            "representations. Do not rescale rewards by (γ_new/γ_old)ᵗ: that wipes out late "
+            "rewards."
         )
     if cause in ("reward_scale", "horizon_too_long") and not reading.off_policy:
         yield (

@@ -80,7 +80,10 @@ def _with_gamma(reading: Reading, gamma: float | None) -> tuple[Settings, list[s
     if stored is None:
         return {**reading.settings, "gamma": Setting(gamma, ENTERED)}, []
     source = reading.settings["gamma"].source
-    notice = f"The stored gamma, {literal(stored)} ({source}), is used, not the {literal(gamma)} entered."
+    notice = (
+        f"The stored gamma, {literal(stored)} ({source}), is used, not the {literal(gamma)} "
+        "entered."
+    )
     return reading.settings, [] if math.isclose(stored, gamma, abs_tol=1e-6) else [notice]
 
 

@@ -18,7 +18,10 @@ def headline(case: Case, cause: Cause | None) -> str:
         case Outcome.NON_FINITE:
             return f"broke down at {when}{because}"
         case Outcome.COLLAPSED:
-            return f"collapsed at {when}, from a return of {figure(course.best or 0)} to {final}{because}"
+            return (
+                f"collapsed at {when}, from a return of {figure(course.best or 0)} to "
+                f"{final}{because}"
+            )
         case Outcome.STALLED:
             return f"stalled at a return of about {final}{because}"
         case Outcome.LEARNED if cause:

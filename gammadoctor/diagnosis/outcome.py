@@ -105,13 +105,16 @@ def _course(curve: Curve, name: Name, planned_steps: float | None) -> Course:
     clean = best - opening_level > max(6 * wander, 10 * start_error) and complete
     sizeable = gain >= LEAST_GAIN * max(abs(start), abs(best))
     rose = gain > SIGNIFICANT * np.hypot(start_error, errors[top]) and (
-        sizeable or clean and top >= 2
+        sizeable or (clean and top >= 2)
     )
 
     fall = best - final
     fell = fall > SIGNIFICANT * np.hypot(errors[top], errors[-1])
     if rose:
-        collapsed = fell and fall >= LEAST_FALL * (best - start)
+        # Any bump of a running mean is clean. A small fall counts only from a level that it held.
+        held = bool(np.count_nonzero(means >= best - 0.1 * gain) >= len(means) / 4)
+        large = fall >= LEAST_GAIN * max(abs(best), abs(final))
+        collapsed = fall >= (LEAST_FALL if fell else 0.8) * gain and (large or held)
     else:  # It began well, from a saved model perhaps. A fall from the very start is a stall.
         held = int(np.flatnonzero(means >= best - 0.25 * fall)[-1]) >= len(means) // 8
         collapsed = fell and held and fall >= 0.4 * max(abs(best), abs(final))
@@ -119,9 +122,7 @@ def _course(curve: Curve, name: Name, planned_steps: float | None) -> Course:
     if collapsed:
         outcome = Outcome.COLLAPSED
         failure = _fall_begins(curve.steps, values, stretches, top, noise), curve.end
-    elif rose and final - start > min(
-        (1 - LEAST_FALL) * gain, 2 * np.hypot(start_error, errors[-1])
-    ):
+    elif rose and final - start > 0.2 * gain:
         outcome = Outcome.LEARNED
     elif count < LEAST_POINTS_TO_STALL or curve.end < LEAST_SHARE_TO_STALL * (planned_steps or 0):
         outcome = Outcome.TOO_SHORT
@@ -150,7 +151,7 @@ def _scatter(values: Floats) -> Floats:
     """
     bends = np.abs(values[2:] - 2 * values[1:-1] + values[:-2])
     bends = np.minimum(bends, quantile(bends, min(0.99, max(0.5, 1 - 3 / len(bends)))))
-    return np.concatenate([bends[:1], bends, bends[-1:]]) ** 2 / 6
+    return np.asarray(np.concatenate([bends[:1], bends, bends[-1:]]) ** 2 / 6)
 
 
 def _stretches(steps: Ints, values: Floats, noise: float) -> _Stretches:

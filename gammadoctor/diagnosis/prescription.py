@@ -1,6 +1,5 @@
 """Fits remedies to a library: drops what it lacks or already has, and spells the rest."""
 
-import math
 from collections.abc import Iterable
 
 from gammadoctor.diagnosis.cause import Remedy
@@ -30,9 +29,7 @@ def fit(
         value_size: The size of the critic's targets, for libraries that must scale by hand.
     """
     fixes: list[Fix] = []
-    scale = (
-        min(0.1, round_figure(1 / value_size)) if value_size and math.isfinite(value_size) else 0.01
-    )
+    scale = round_figure(1 / min(max(value_size or 100, 10), 1e30))
     for remedy in remedies:
         changes = {
             name: value

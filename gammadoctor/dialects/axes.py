@@ -70,7 +70,7 @@ def per_environment(_: Run, settings: Settings) -> Axis:
     envs = number(settings, "n_envs")
     if envs is None or envs < 1:
         return Axis("vector steps")
-    return Axis(convert=lambda series: series.steps * envs)
+    return Axis(convert=lambda series: series.steps.astype(float) * envs)
 
 
 def _extended(x: Floats, known_x: Floats, known_y: Floats) -> Floats:

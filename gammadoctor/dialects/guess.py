@@ -15,7 +15,8 @@ _LOSS = "loss losses error mse"
 _SPREAD = "std stddev var variance min max median best worst"
 _SETTING = "coef coeff coefficient weight scale target beta alpha bonus temperature threshold"
 _NOT_A_RETURN = (
-    f"{_LOSS} {_SPREAD} {_SETTING} intrinsic pred predicted value values discounted norm normalized "
+    f"{_LOSS} {_SPREAD} {_SETTING} intrinsic pred predicted value values discounted norm "
+    "normalized "
     "normalised scaled shaped clipped len length model accuracy margin margins f auc bleu dice "
     "inception fid time instantaneous batch"
 )

@@ -69,7 +69,7 @@ def spell(
 def _written(syntax: Syntax, settings: Mapping[str, Value]) -> str:
     if syntax is Syntax.YAML:
         return _nested(settings)
-    form, separator = syntax.value
+    form, separator = map(str, syntax.value)
     text = {k: repr(v) if isinstance(v, str) else literal(v) for k, v in settings.items()}
     return separator.join(form.format(name=name, value=value) for name, value in text.items())
 

@@ -78,8 +78,8 @@ def advantage_noise(
 
     The first value enters whole; each later one only with the weight γ(1-λ)(γλ)ᵏ.
 
-    >>> round(advantage_noise(0.99, 0.95, 0.1, 0.01), 3), round(advantage_noise(0.95, 0.95, 0.1, 0.01), 3)
-    (0.105, 0.103)
+    >>> [round(advantage_noise(gamma, 0.95, 0.1, 0.01), 3) for gamma in (0.99, 0.95)]
+    [0.105, 0.103]
     """
     later = (gamma * (1 - lam) * value) ** 2 + reward**2
     return math.sqrt(value**2 + return_bound((gamma * lam) ** 2, later, steps))

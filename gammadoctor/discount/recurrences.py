@@ -1,4 +1,4 @@
-"""Discounted sums over recorded episodes. `bounds` are their beginnings, then the last one's end."""
+"""Discounted sums over recorded episodes. `bounds` are where they begin and end."""
 
 import numpy as np
 

@@ -32,6 +32,26 @@ def traces(texts: Sequence[str]) -> list[Trace]:
         for text in texts
         for trace in (from_file(Path(text)) if _is_path(text) else [typed(text)])
     ]
+    return _counted(found)
+
+
+def pasted(text: str) -> list[Trace]:
+    """A trace on each line; or columns from a spreadsheet, under a line of their names."""
+    lines = [line for line in text.splitlines() if line.strip()]
+    if (
+        len(lines) > 2
+        and "\t" in lines[0]
+        and not any(map(_NUMBER.fullmatch, lines[0].split("\t")))
+    ):
+        return _counted(_from_table(text, ""))
+    if len(lines) > MOST_TRACES:
+        raise InputError(
+            "Give one sequence a line; or paste two or more columns with their headings."
+        )
+    return traces([line.strip() for line in lines])
+
+
+def _counted(found: list[Trace]) -> list[Trace]:
     if not 2 <= len(found) <= MOST_TRACES:
         raise InputError(f"There must be 2 to {MOST_TRACES} traces to compare, not {len(found)}.")
     return found
@@ -62,7 +82,7 @@ def typed(text: str) -> Trace:
 
 
 def from_file(path: Path) -> list[Trace]:
-    """A column, or a row, of rewards. Of several columns, those headed `reward` if there are any."""
+    """A column, or a row, of rewards. Of several columns, any that are headed `reward`."""
     try:
         if path.stat().st_size > MOST_FILE_BYTES or not path.is_file():
             raise InputError(f"{path} is not a text file of at most {MOST_FILE_BYTES >> 20} MB.")
@@ -174,7 +194,7 @@ def _from_table(text: str, name: str) -> list[Trace]:
                 f"its {header[n]} column skips or repeats; give one row for every step, in order."
             )
     return [
-        Trace(f"{name} {header[n]}" if len(chosen) > 1 else name, _column(columns[n]))
+        Trace(f"{name} {header[n]}".strip() if len(chosen) > 1 else name, _column(columns[n]))
         for n in chosen
     ]
 
@@ -204,7 +224,8 @@ def _column(cells: list[tuple[int, str]]) -> Floats:
         cell := next(((n, c) for n, c in cells if re.fullmatch(r"[^.,]*,[^.,]*", c)), None)
     ):
         raise InputError(
-            f"{cell[1]!r} on line {cell[0]} may be a decimal or thousands; save numbers without grouping."
+            f"{cell[1]!r} on line {cell[0]} may be a decimal or thousands; save numbers without "
+            "grouping."
         )
     grouping = "." if telling == {","} else ","
     plain = (

@@ -10,10 +10,13 @@ import numpy as np
 from gammadoctor.model.run import Floats
 
 LONGEST_HORIZON = 1e9
-# Even steps, then even steps in the logarithm of the horizon.
-_GRID = np.unique(np.concatenate([
-    np.geomspace(1e-9, 0.004, 30), np.linspace(0.004, 0.9, 225), 1 - 1 / np.geomspace(10, LONGEST_HORIZON, 400)
-]))  # fmt: skip
+_GRID = np.concatenate(  # Where signs are compared: fine near both ends.
+    [
+        np.geomspace(1e-9, 0.004, 30, endpoint=False),
+        np.linspace(0.004, 0.9, 448, endpoint=False),
+        1 - 1 / np.geomspace(10, LONGEST_HORIZON, 400),
+    ]
+)
 _BLOCK = 1024
 _TIE = 1e-11  # Of the sum of the terms' sizes: what rounding can do.
 
@@ -70,7 +73,8 @@ class Reign:
 def crossovers(a: Trace, b: Trace) -> tuple[int, list[float]]:
     """Who leads at the lowest gammas (1 for a, -1 for b, 0 for a tie), and where the lead changes.
 
-    >>> lead, gammas = crossovers(Trace("", np.array([10.0])), Trace("", np.array([0.0] * 5 + [20])))
+    >>> now, later = Trace("", np.array([10.0])), Trace("", np.array([0.0] * 5 + [20]))
+    >>> lead, gammas = crossovers(now, later)
     >>> lead, round(gammas[0], 4)
     (1, 0.8706)
     """
@@ -84,7 +88,7 @@ def crossovers(a: Trace, b: Trace) -> tuple[int, list[float]]:
     skip = int(differ[0])
     gap = firsts[skip:count]
     loops = [Trace("", np.zeros(len(gap)), each.after(max(count, skip)).loop) for each in (a, b)]
-    if np.array_equal(*(each.first(len(gap) + len(a.loop) + len(b.loop)) for each in loops)):
+    if np.array_equal(loops[0].first(enough), loops[1].first(enough)):
         loops = [Trace("", gap[:0])] * 2
 
     def difference(gammas: Floats) -> Floats:

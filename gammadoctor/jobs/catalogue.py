@@ -52,7 +52,8 @@ def _real(least: float, most: float, *words: Any) -> Check:
             return value
         allowed = f"from {least:g} to {most:g}" if math.isfinite(most) else f"of {least:g} or more"
         raise InputError(
-            f"{name} is {value!r} but must be a number {allowed}{''.join(f', or {w}' for w in words)}."
+            f"{name} is {value!r} but must be a number "
+            f"{allowed}{''.join(f', or {w}' for w in words)}."
         )
 
     return check

@@ -41,7 +41,8 @@ def place(
         if not fitting:
             have = f"only {', '.join(found)}" if found else "no GPU"
             raise InputError(
-                f"{wanted} was asked for, but this Python's torch sees {have}; use --device cpu, or a CUDA build of torch."
+                f"{wanted} was asked for, but this Python's torch sees {have}; use --device cpu, "
+                "or a CUDA build of torch."
             )
         return Placement(fitting, "as asked")
     why = "a CNN on images" if images else next(filter(None, map(_heavy, arms)), "")

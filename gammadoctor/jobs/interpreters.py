@@ -7,8 +7,10 @@ import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import psutil
 
@@ -48,7 +50,8 @@ class Interpreter:
             if have is None or tuple(map(int, re.findall(r"\d+", have)[:2])) < oldest:
                 need = f"{package} {'.'.join(map(str, oldest))} or later"
                 raise InputError(
-                    f"{self.path} needs {need}, and has {have or 'none'}; install it there, or choose another Python."
+                    f"{self.path} needs {need}, and has {have or 'none'}; install it there, or "
+                    "choose another Python."
                 )
 
 
@@ -109,10 +112,21 @@ def named(text: str | None, for_training: bool = False) -> str:
     return os.path.abspath(found)
 
 
+@cache
+def environment_ids() -> list[str]:
+    """Those that the app's own Gymnasium has registered."""
+    return list(_ask(processes.own_python(), "environments")["environments"])
+
+
 def inspect(python: str, devices: bool = False) -> Interpreter:
     """Ask a Python for its versions. Asking for devices imports torch, which takes seconds."""
+    found = _ask(python, "devices" if devices else "")
+    return Interpreter(python, found["versions"], found["devices"])
+
+
+def _ask(python: str, about: str) -> dict[str, Any]:
     with tempfile.TemporaryDirectory(prefix="gammadoctor-") as folder:
-        command = processes.worker_command(python, "inspect", folder, "devices" if devices else "")
+        command = processes.worker_command(python, "inspect", folder, about)
         with processes.start(command, subprocess.PIPE, folder) as process:
             try:
                 said = process.communicate(timeout=_ANSWER_SECONDS)[0].decode(errors="replace")
@@ -125,7 +139,7 @@ def inspect(python: str, devices: bool = False) -> Interpreter:
         raise InputError(
             f"{python} is not a working Python 3.9 or later ({last[:200]}); choose another."
         )
-    return Interpreter(python, found["versions"], found["devices"])
+    return found
 
 
 def _prefixes() -> Iterator[Path]:

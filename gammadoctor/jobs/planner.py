@@ -15,7 +15,7 @@ from gammadoctor.worker.protocol import QUEUED, RUNNING
 
 
 def plan(job: Job) -> None:
-    """Wait for the baseline, then add the fixes that its logs and a probe suggest, and start them."""
+    """Wait for the baseline, then add and start the fixes that its logs and a probe suggest."""
     probed = _from_probe(job)
     while any(run.state in (QUEUED, RUNNING) for run in progress.of(job).runs):
         time.sleep(0.3)

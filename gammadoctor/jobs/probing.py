@@ -180,7 +180,10 @@ def _error(folder: Path, probe: Probe, codes: Sequence[int | None]) -> tuple[str
         if kind == "BadNumber":
             return f"{name} is numerically unsound: {message}.", printed.strip()
         if kind in ("ModuleNotFoundError", "ImportError", "DependencyNotInstalled"):
-            said = f"{name} needs something that {probe.python} lacks ({message}); install it there, or choose another Python."
+            said = (
+                f"{name} needs something that {probe.python} lacks ({message}); install it there, "
+                "or choose another Python."
+            )
         elif kind in ("NameNotFound", "NamespaceNotFound", "VersionNotFound", "DeprecatedEnv"):
             return f"{message} For your own environment, use module:Id or file.py:factory.", ""
         else:
@@ -190,7 +193,8 @@ def _error(folder: Path, probe: Probe, codes: Sequence[int | None]) -> tuple[str
         return "", ""
     if re.search(r"^Timeout \(\d", console, re.M):
         return (
-            f"{name} hangs: one call gave no answer in {probe.hang_seconds:g} s or more. The traceback shows where.",
+            f"{name} hangs: one call gave no answer in {probe.hang_seconds:g} s or more. The "
+            "traceback shows where.",
             console,
         )
     return f"{name} crashed its process (exit status {next(filter(None, codes))}).", console

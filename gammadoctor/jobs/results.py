@@ -9,7 +9,7 @@ import numpy as np
 from gammadoctor.jobs import statistics
 from gammadoctor.jobs.progress import Progress
 from gammadoctor.jobs.statistics import IMPROVED, INCONCLUSIVE, WORSE, Gain
-from gammadoctor.jobs.store import Arm
+from gammadoctor.jobs.store import Arm, Job
 from gammadoctor.model.diagnosis import Diagnosis
 from gammadoctor.model.signals import Name
 
@@ -75,6 +75,11 @@ def of(progress: Progress, diagnoses: Mapping[Path, Diagnosis]) -> Result | None
     return Result(
         found, verdict, max(proven or found, key=lambda each: (each.mean, -each.diverged)), least
     )
+
+
+def best_arm(job: Job, result: Result | None) -> Arm:
+    """Until there is a result, the first fix."""
+    return result.best.arm if result else job.arms[min(1, len(job.arms) - 1)]
 
 
 def _late_fit(diagnosis: Diagnosis) -> float | None:

@@ -16,7 +16,7 @@ _REMEDIES = (
     ("dual_gamma", "advantage_gamma"),
 )
 
-_HEAD = '''"""Trains with Stable-Baselines3 exactly as a gammadoctor job did. Edit SPEC to change it.
+_HEAD = '''"""Trains with Stable-Baselines3 as a gammadoctor job did. Edit SPEC to change it.
 
     pip install stable-baselines3 tensorboard
     python this_file.py [OUTPUT_FOLDER]
@@ -63,7 +63,10 @@ def training_script(job: Job, arm: Arm, seed: int) -> str:
                 rf'^( +)if [^\n]*"{setting}"[^\n]*:\n(\1 .*\n)+', "", bodies[-1], flags=re.M
             )
     # Users' text is written by repr, so it stays text.
-    settings = f"SPEC = {pprint.pformat(spec, width=96, sort_dicts=False)}\nDEVICE = {job.devices[0].partition(':')[0]!r}"
+    settings = (
+        f"SPEC = {pprint.pformat(spec, width=96, sort_dicts=False)}\nDEVICE = "
+        f"{job.devices[0].partition(':')[0]!r}"
+    )
     return "\n\n".join([_HEAD + "\n" + _sorted(imports) + "\n\n" + settings + "\n", *bodies, _MAIN])
 
 

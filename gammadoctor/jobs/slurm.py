@@ -32,7 +32,8 @@ def submit(job: Job, tasks: Sequence[int]) -> str:
     )
     script = job.folder / "slurm.sh"
     script.write_text(
-        f'#!/bin/sh\ncd {shlex.quote(job.cwd)} || true\nexec {shlex.join(command)} "$SLURM_ARRAY_TASK_ID"\n',
+        f"#!/bin/sh\ncd {shlex.quote(job.cwd)} || true\nexec {shlex.join(command)} "
+        '"$SLURM_ARRAY_TASK_ID"\n',
         encoding="utf-8",
     )
     options = {

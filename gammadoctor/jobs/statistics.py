@@ -24,7 +24,7 @@ class Gain:
 
 
 def student_t(probability: float, freedom: float) -> float:
-    """A quantile above the median. With t = √ν·tan θ, the density of θ is cos θ to the ν-1."""
+    """A quantile above the median. With t = √n tan θ, the density of θ is cos θ to the n-1."""
     angles = np.linspace(0, math.pi / 2, 20_001)
     density = np.cos((angles[1:] + angles[:-1]) / 2) ** (freedom - 1)
     mass = np.append(0, density.cumsum()) / density.sum()

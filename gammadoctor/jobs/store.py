@@ -93,14 +93,19 @@ class Job:
         return {
             "env": asdict(self.environment),
             "settings": settings,
-            "steps": self.steps if own == usual or len(self.arms) == 1 else max(own, budget // own * own),
+            "steps": self.steps
+            if own == usual or len(self.arms) == 1
+            else max(own, budget // own * own),
             "seed": seed,
             "evaluation_episodes": self.evaluation_episodes,
         }
 
 
 def _rollout(settings: Mapping[str, Any]) -> int:
-    return int(settings["n_envs"] * settings.get("n_steps", {"ppo": 2048, "a2c": 5}.get(settings["algo"], 1)))
+    return int(
+        settings["n_envs"]
+        * settings.get("n_steps", {"ppo": 2048, "a2c": 5}.get(settings["algo"], 1))
+    )
 
 
 def create(job: Job) -> Job:
@@ -146,7 +151,8 @@ def load(wanted: str) -> Job:
     known = known or [each for each in ids() if wanted and each.endswith(wanted)]
     if len(known) != 1:
         raise InputError(
-            f"{'Several jobs match' if known else 'No job has the id'} {wanted!r}; `gammadoctor jobs` lists them."
+            f"{'Several jobs match' if known else 'No job has the id'} {wanted!r}; `gammadoctor "
+            "jobs` lists them."
         )
     data = protocol.read_json(jobs_folder() / known[0] / "job.json")
     if data.pop("version", protocol.VERSION) != protocol.VERSION:
@@ -156,7 +162,8 @@ def load(wanted: str) -> Job:
         data["environment"] = Environment(**data["environment"])
         data["arms"] = [Arm(**arm) for arm in data["arms"]]
         data["cluster"] = data["cluster"] and Cluster(**data["cluster"])
-        return Job(**data | {"id": known[0]})
+        data["id"] = known[0]
+        return Job(**data)
     except (KeyError, TypeError) as error:
         raise InputError(
             f"The job.json of job {known[0]} is damaged; its runs are still in its folder."
@@ -170,7 +177,8 @@ def writing(job: Job) -> Iterator[None]:
         yield
     except OSError as error:
         raise InputError(
-            f"{job.folder} cannot be written ({error.strerror}); free some space, or set GAMMADOCTOR_HOME."
+            f"{job.folder} cannot be written ({error.strerror}); free some space, or set "
+            "GAMMADOCTOR_HOME."
         ) from error
 
 

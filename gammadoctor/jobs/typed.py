@@ -3,6 +3,7 @@
 import ast
 import json
 import os
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -54,6 +55,15 @@ def reference(text: str, what: str) -> str:
     if not os.path.isfile(path):
         raise InputError(f"{path} does not exist; check the path of {what.lower()}.")
     return f"{path}:{name}"
+
+
+def first_function(path: str, hint: str) -> str:
+    """A guess at the function that is meant in a file, which is read but not run."""
+    with open(path, encoding="utf-8-sig", errors="replace") as file:
+        names = re.findall(r"^(?:def|class) ([A-Za-z]\w*)", file.read(1 << 20), re.M)
+    return next(
+        (name for name in reversed(names) if re.search(hint, name, re.I)), "".join(names[-1:])
+    )
 
 
 def environment(

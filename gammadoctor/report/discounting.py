@@ -119,7 +119,8 @@ def of_figures(gamma: float, task: Task) -> Iterator[Block]:
     yield Table(("Quantity", "Value", "From"), figure_rows(gamma, task))
     if gamma == 1 and not task.episode_length:
         yield Paragraph(
-            "A task that never ends has no bounded return at γ = 1: use γ < 1, resets, or average reward."
+            "A task that never ends has no bounded return at γ = 1: use γ < 1, resets, or "
+            "average reward."
         )
 
 

@@ -23,8 +23,10 @@ def report(diagnoses: Iterable[Diagnosis]) -> str:
     return (
         '<!doctype html>\n<html lang="en"><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width">'
-        "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">"
-        f"<title>gammadoctor report</title><style>{resource('report.css').read_text('utf-8')}</style>\n"
+        '<meta http-equiv="Content-Security-Policy" content="default-src \'none\'; style-src '
+        "'unsafe-inline'\">"
+        "<title>gammadoctor "
+        f"report</title><style>{resource('report.css').read_text('utf-8')}</style>\n"
         + (f"<nav><h1>{len(parts):,} runs, worst first</h1><ol>{index}</ol></nav>" if index else "")
         + "\n".join(section for *_, section in parts)
         + "</html>\n"
@@ -67,4 +69,4 @@ def _block(block: Block, links: bool) -> str:
         case Table(header, rows):
             head = "".join(f'<th align="left">{escape(cell)}</th>' for cell in header)
             body = ("".join(f"<td>{escape(cell)}</td>" for cell in row) for row in rows)
-            return f"<table>{''.join(f'<tr>{row}</tr>' for row in (head, *body))}</table>"
+            return f"<table>{''.join(f'<tr>{row}</tr>' for row in (head, *body) if row)}</table>"

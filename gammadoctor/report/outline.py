@@ -85,7 +85,10 @@ def of_checklist(diagnosis: Diagnosis) -> Iterator[Block]:
     yield Heading("Checklist")
     for number, check in enumerate(diagnosis.checklist, 1):
         where = f", {phrases.steps(check.steps, diagnosis.step_unit)}" if check.steps else ""
-        status = f"{phrases.STATUS_MARKS[check.status]} {number}. {check.title}: {phrases.plain(check.status)}"
+        status = (
+            f"{phrases.STATUS_MARKS[check.status]} {number}. {check.title}: "
+            f"{phrases.plain(check.status)}"
+        )
         yield Paragraph(check.evidence, f"{status}{where}.")
         yield Paragraph(check.rule, "Classic rule:", indented=True)
         if check.how_to_log and diagnosis.cause:
@@ -133,7 +136,8 @@ def of_nothing_found(diagnosis: Diagnosis) -> Iterator[Block]:
             "The return rose and stayed up, and no known fault shows.", "Nothing to fix."
         )
         yield Paragraph(
-            "A log cannot show how good a return is for its task, or whether other settings would do better.",
+            "A log cannot show how good a return is for its task, or whether other settings "
+            "would do better.",
             indented=True,
         )
     else:

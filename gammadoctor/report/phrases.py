@@ -19,11 +19,23 @@ STATUS_MARKS = {
     Status.NOT_LOGGED: "○",
     Status.NOT_APPLICABLE: "–",
 }
+_SPELLED = {
+    "kl": "KL divergence",
+    "nan_alarm": "NaN alarm",
+    "not_rl": "not RL",
+    "non_finite": "non-finite",
+}
 
 
 def plain(identifier: str) -> str:
     """'not_logged' as 'not logged'."""
-    return identifier.replace("_", " ")
+    return _SPELLED.get(identifier) or identifier.replace("_", " ")
+
+
+def title(identifier: str) -> str:
+    """'value_loss' as 'Value loss'."""
+    text = plain(identifier)
+    return text[:1].upper() + text[1:]
 
 
 def verdict(diagnosis: Diagnosis) -> str:

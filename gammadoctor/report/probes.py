@@ -35,23 +35,28 @@ def fact_rows(survey: "Survey", verdict: "Verdict") -> list[tuple[str, str]]:
     mean, spread, least, greatest = episodes.observations
     observed = "none that are numbers"
     if len(mean):
-        observed = f"{figure(least.min())} to {figure(greatest.max())}; std {figure(spread.min())} to {figure(spread.max())}"
+        observed = (
+            f"{figure(least.min())} to {figure(greatest.max())}; std {figure(spread.min())} to "
+            f"{figure(spread.max())}"
+        )
     low, high = (
         figure(float(np.clip(each / now.divisor, -10, 10)))
         for each in (rewards.least, rewards.greatest)
     )
     return [
-        ("Size of value targets (RMS)", figure(now.target_rms)),
+        ("Value targets (RMS)", figure(now.target_rms)),
         (
             "Rewards",
-            f"{figure(rewards.least)} to {figure(rewards.greatest)}, at {100 * rewards.density:.3g}% of steps",
+            f"{figure(rewards.least)} to {figure(rewards.greatest)}, at "
+            f"{100 * rewards.density:.3g}% of steps",
         ),
-        ("Delay of the first", delay),
+        ("Reward delay", delay),
         ("Normalised and clipped", f"{low} to {high}; {100 * now.clipped_share:.2g}% clipped"),
         ("Episode length", f"{lengths.mean():,.0f} ({lengths.min():,} to {lengths.max():,})"),
         (
             "Horizon",
-            f"{horizon_steps(horizon)}, {100 * min(1, horizon / lengths.mean()):.3g}% of an episode",
+            f"{horizon_steps(horizon)}, {100 * min(1, horizon / lengths.mean()):.3g}% of an "
+            "episode",
         ),
         ("Endings", ", ".join(f"{count:,} {how}" for how, count in ends.items() if count)),
         (f"Advantage spread at λ {literal(verdict.gae_lambda)}", figure(now.advantage_spread)),
@@ -68,7 +73,8 @@ def of_ranking(survey: "Survey") -> Iterator[Block]:
             low, high = map(discounting.gamma_text, (each.low, each.high))
             doubt = "" if each.clear else " Their true returns are within noise of each other."
             yield Paragraph(
-                f"From γ {low} to {high} the objective prefers {each.preferred} to the better {each.better}.{doubt}"
+                f"From γ {low} to {high} the objective prefers {each.preferred} to the better "
+                f"{each.better}.{doubt}"
             )
         if not survey.misrankings:
             yield Paragraph("Every gamma ranks them as the true return does.")
@@ -146,7 +152,9 @@ def probe_json(survey: "Survey", verdict: "Verdict", gammas: Sequence[float]) ->
 def histogram(values: Floats, label: str = "", colour: int = 0) -> Line:
     low, high = float(values.min()), float(values.max())
     room = 0.0 if high - low > 1e-9 * max(abs(low), abs(high)) else abs(high) / 10 or 1.0
-    counts, edges = np.histogram(values, _BINS + bool(room), (low - room, high + room))
+    counts, edges = np.histogram(
+        values, min(_BINS, 2 * int(len(values) ** 0.5)) | bool(room), (low - room, high + room)
+    )
     return Line(edges, counts.astype(float), label, colour, Style.BARS)
 
 
@@ -177,9 +185,7 @@ class Charts:
             label=f"divided by {figure(now.divisor)}",
         )
         clips = [(edge, "clip") for edge in (-10.0, 10.0) if scaled.x[0] < edge < scaled.x[-1]]
-        last = discounting.over_gamma(
-            "Advantage spread, with a constant critic", self._spreads, mark, True
-        )
+        last = discounting.over_gamma("Advantage spread", self._spreads, mark, True)
         return [
             Chart(
                 "Return from the first step",

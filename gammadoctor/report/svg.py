@@ -42,7 +42,8 @@ def render(chart: Chart, width: int = 900, height: int = 420, background: str = 
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" width="{width}" '
         f'height="{height}" role="img" font-family="sans-serif" font-size="11" fill="{_INK}">'
-        f'<title>{_safe(chart.title)}</title><rect width="{width}" height="{height}" fill="{background}"/>'
+        f'<title>{_safe(chart.title)}</title><rect width="{width}" height="{height}" '
+        f'fill="{background}"/>'
         f"{''.join(body)}{''.join(entry for _, entry in legend)}</svg>"
     )
 
@@ -91,7 +92,10 @@ def _line(line: Line, x: Floats, to_y: _Scale, right: int) -> Iterator[str]:
         outline = _path(np.append(x[both], x[both][::-1]), np.append(low[both], high[both][::-1]))
         yield f'<path d="{outline}" fill="{colour}" opacity=".18"/>'
     shown = Thinner(x, y).thin(_LEFT, right, right - _LEFT)
-    stroke = f'stroke="{colour}" stroke-width="1.3" stroke-linejoin="round" {_STROKES.get(line.style, "")}'
+    stroke = (
+        f'stroke="{colour}" stroke-width="1.3" stroke-linejoin="round" '
+        f"{_STROKES.get(line.style, '')}"
+    )
     yield f'<path d="{_path(shown.x, shown.y)}" fill="none" {stroke}/>'
     for dot in shown.dots:
         yield f'<circle cx="{shown.x[dot]:.1f}" cy="{shown.y[dot]:.1f}" r="2" fill="{colour}"/>'
@@ -124,7 +128,10 @@ def _legend(chart: Chart, width: int, top: int) -> Iterator[tuple[int, str]]:
         if x > _LEFT and x + size > width:
             x, row = _LEFT, row + 1
         y, colour = top + row * _LEGEND_ROW + 6, COLOURS[line.colour % len(COLOURS)]
-        swatch = f'<path d="M{x} {y}h16" stroke="{colour}" stroke-width="2.5" {_STROKES.get(line.style, "")}/>'
+        swatch = (
+            f'<path d="M{x} {y}h16" stroke="{colour}" stroke-width="2.5" '
+            f"{_STROKES.get(line.style, '')}/>"
+        )
         yield row, swatch + _text(x + 21, y + 4, label)
         x += size
 

@@ -69,9 +69,15 @@ def headline(progress: Progress, result: Result | None) -> str:
     if math.isnan(base.mean):
         return "Inconclusive: every seed of every arm diverged."
     if job.kind == "train":
-        return f"Finished, with a mean return of {figure(base.mean)} over {job.evaluation_episodes} fresh episodes."
+        return (
+            f"Finished, with a mean return of {figure(base.mean)} over {job.evaluation_episodes} "
+            "fresh episodes."
+        )
     if job.kind == "sweep":
-        return f"γ {literal(best.arm.changes['gamma'])} had the highest mean return, {figure(best.mean)}."
+        return (
+            f"γ {literal(best.arm.changes['gamma'])} had the highest mean return, "
+            f"{figure(best.mean)}."
+        )
     best = best if best.gain else max(result.arms[1:], key=lambda each: each.mean, default=best)
     scores = (
         f"{best.arm.name} scored {figure(best.mean)} against the baseline's {figure(base.mean)}"
@@ -80,7 +86,10 @@ def headline(progress: Progress, result: Result | None) -> str:
         return f"Improved: {scores}, a gain of at least {figure(best.gain.lower)}."
     if result.verdict == statistics.WORSE:
         return f"Worse: {scores}. Keep the baseline."
-    return f"Inconclusive: {scores}, which {len(job.seeds)} seed{'s' * (len(job.seeds) > 1)} cannot show to be a real gain."
+    return (
+        f"Inconclusive: {scores}, which {len(job.seeds)} seed{'s' * (len(job.seeds) > 1)} cannot "
+        "show to be a real gain."
+    )
 
 
 def arm_table(job: Job, result: Result) -> Table:
@@ -139,9 +148,12 @@ def of_setup(progress: Progress, result: Result | None) -> Iterator[Block]:
     yield Paragraph(f"{count(job.steps)} steps a run, on {where} ({job.device_reason}).", "Budget:")
     if result is not None and len(result.arms) > 1:
         yield Paragraph(
-            f"A seed's score is its mean raw return over {job.evaluation_episodes} fresh episodes; a "
-            "diverged seed takes the worst score seen. Bounds are Welch's, one-sided at 95%, corrected "
-            f"for the {len(result.arms) - 1} arm{'s' * (len(result.arms) > 2)} tried. Improved means a lower bound above {figure(result.least_gain)}.",
+            f"A seed's score is its mean raw return over {job.evaluation_episodes} fresh "
+            "episodes; a "
+            "diverged seed takes the worst score seen. Bounds are Welch's, one-sided at 95%, "
+            "corrected "
+            f"for the {len(result.arms) - 1} arm{'s' * (len(result.arms) > 2)} tried. Improved "
+            f"means a lower bound above {figure(result.least_gain)}.",
             "Method:",
         )
     yield from map(Paragraph, job.notes)
@@ -209,7 +221,7 @@ def job_json(progress: Progress, result: Result | None, diagnoses: Diagnoses) ->
 
 
 def curves(progress: Progress, diagnoses: Diagnoses) -> Chart:
-    """Each arm's training return: the mean of its seeds, in a band from the least to the greatest."""
+    """Each arm's training return: the mean of its seeds, in a band of their range."""
     lines = []
     for colour, arm in enumerate(progress.job.arms):
         mine = (diagnoses.get(run.folder) for run in progress.runs if run.arm.name == arm.name)

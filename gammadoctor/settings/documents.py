@@ -52,9 +52,13 @@ def flatten(tree: Any) -> dict[str, Value]:
                 pending.append((f"{path}.", value, depth + 1))
             elif isinstance(value, Value):
                 flat[path] = value
-            elif isinstance(value, list) and len(value) <= 16:
-                if all(isinstance(item, Value) for item in value):
-                    flat[path] = json.dumps(value)
+            elif _is_short_list(value):
+                flat[path] = json.dumps(value)
         if len(flat) + len(pending) > MAX_VALUES:
             raise Unreadable(f"holds more than {MAX_VALUES:,} values")
     return flat
+
+
+def _is_short_list(value: Any) -> bool:
+    short = isinstance(value, list) and len(value) <= 16
+    return short and all(isinstance(item, Value) and len(str(item)) < 200 for item in value)

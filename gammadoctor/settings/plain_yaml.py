@@ -23,7 +23,7 @@ def _as_data(loader: _Loader, tag: str, node: yaml.Node) -> Any:
     return node.value
 
 
-_Loader.add_multi_constructor("", _as_data)  # type: ignore[no-untyped-call]
+_Loader.add_multi_constructor("", _as_data)
 
 
 def from_yaml(data: bytes | str) -> dict[str, Value]:

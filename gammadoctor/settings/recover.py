@@ -100,7 +100,8 @@ def _accept(name: str, values: Mapping[str, Value], source: str, found: Recovere
         float(str(value)), float(str(earlier.value)), abs_tol=1e-6
     ):
         found.notices.append(
-            f"{source} gives gamma as {value}, but {earlier.source} as {earlier.value}, which is used."
+            f"{source} gives gamma as {value}, but {earlier.source} as {earlier.value}, which is "
+            "used."
         )
 
 

@@ -10,7 +10,9 @@ from PySide6.QtWidgets import QMenu, QMessageBox, QToolBar, QToolButton
 
 from gammadoctor import __version__
 from gammadoctor.ui import exporting
+from gammadoctor.ui.jobs.request import Request
 from gammadoctor.ui.kit import theme
+from gammadoctor.ui.runs.desk import recent
 
 if TYPE_CHECKING:
     from gammadoctor.ui.main_window import MainWindow
@@ -41,6 +43,7 @@ class Menus:
         self._recent = file.addMenu("Open &recent")
         self._recent.aboutToShow.connect(self._list_recent)
         file.addSeparator()
+        self._add(file, "&New training job…", partial(window.launch, Request()), "Ctrl+N")
         file.addMenu(self.export)
         self.for_runs.append(self._add(file, "&Close all runs", window.close_runs, "Ctrl+W"))
         file.addSeparator()
@@ -49,18 +52,20 @@ class Menus:
         self._fill_view(bar.addMenu("&View"))
         help_menu = bar.addMenu("&Help")
         self._add(help_menu, "Working with &plots", partial(self._tell, _PLOT_HELP), "F1")
-        about = f"gammadoctor {__version__}, under the MIT licence.\nIt uses Qt, through PySide6, under the LGPL v3."
+        about = (
+            f"gammadoctor {__version__}, under the MIT licence.\nIt uses Qt, through PySide6, "
+            "under the LGPL v3."
+        )
         self._add(help_menu, "&About", partial(self._tell, about))
 
-        tools = QToolBar("Tools", window, objectName="tools", movable=False)
+        tools = QToolBar("Tools", window, movable=False)
         tools.toggleViewAction().setVisible(False)
         tools.addAction(opener)
         tools.addSeparator()
         tools.addActions(self.pages)
         tools.addSeparator()
-        export = QToolButton(
-            text="Export ▾", popupMode=QToolButton.ToolButtonPopupMode.InstantPopup
-        )
+        export = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
+        export.setText("Export ▾")
         export.setMenu(self.export)
         tools.addWidget(export)
         window.addToolBar(tools)
@@ -96,8 +101,8 @@ class Menus:
         self.live = menu.addAction("Follow &live runs")
         self.live.setCheckable(True)
         self.live.setChecked(True)
-        self.live.toggled.connect(window.set_live)
-        self.for_runs.append(self._add(menu, "&Reload now", window.follower.poll_now, "F5"))
+        self.live.toggled.connect(window.desk.follower.set_live)
+        self.for_runs.append(self._add(menu, "&Reload now", window.desk.follower.poll_now, "F5"))
         themes, group = menu.addMenu("&Theme"), QActionGroup(window)
         for name in theme.CHOICES:
             action = self._add(
@@ -123,7 +128,7 @@ class Menus:
 
     def _list_recent(self) -> None:
         self._recent.clear()
-        for folder in self._window.recent():
+        for folder in recent():
             self._add(
                 self._recent, folder.replace("&", "&&"), partial(self._window.open_recent, folder)
             )

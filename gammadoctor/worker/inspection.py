@@ -15,8 +15,16 @@ def main(folder: str, depth: str = "") -> None:
         for found in metadata.distributions(name=name):
             versions.setdefault(name, found.version)
     devices = _devices() if depth == "devices" and "torch" in versions else {}
-    write_json(
-        Path(folder, "found.json"), {"versions": versions, "devices": devices}, durable=False
+    environments = _environments() if depth == "environments" else []
+    found_here = {"versions": versions, "devices": devices, "environments": environments}
+    write_json(Path(folder, "found.json"), found_here, durable=False)
+
+
+def _environments() -> list[str]:
+    import gymnasium
+
+    return sorted(
+        name for name in gymnasium.registry if "/" not in name and not name.startswith("Gym")
     )
 
 

@@ -36,7 +36,7 @@ def make_policy(policy: dict[str, str], space: gym.Space[Any]) -> Policy:
 
 
 def _random_actions(space: gym.Space[Any], seed: int) -> Iterator[Any]:
-    """As `space.sample()`, which can cost as much as a step, but in batches for the usual spaces."""
+    """As `space.sample()`, which can cost as much as a step, but in batches where it can."""
     space.seed(seed)
     random = np.random.default_rng([seed, 1])  # Not the stream that the environment was given.
     while True:

@@ -16,7 +16,7 @@ def tune_process() -> None:
     torch.set_num_threads(1)  # Each run has a core; more threads only fight over small matrices.
     # Checking every distribution's arguments costs a tenth of the time. Recorder looks for NaN.
     torch.distributions.Distribution.set_default_validate_args(False)
-    dummy_vec_env.deepcopy = _copy_infos  # type: ignore[attr-defined]
+    dummy_vec_env.deepcopy = _copy_infos  # type: ignore[attr-defined, assignment]
     gc.collect()
     gc.freeze()
 

@@ -69,7 +69,10 @@ def _prescribe(case: Case) -> Iterator[Remedy]:
     endless = (case.known("gamma") or 0) > 0.995
     if endless:
         changes["gamma"] = 0.99
-        reason += f" At γ {literal(case.gamma)} hardly any of an error dies away; at 0.99 it fades within about 100 steps."
+        reason += (
+            f" At γ {literal(case.gamma)} hardly any of an error dies away; at 0.99 it fades "
+            "within about 100 steps."
+        )
     yield Remedy("steady_the_critic", "Steady the critic", reason, changes, endless)
     if lower := remedies.next_rung(0.99 if endless else case.gamma, up=False):
         yield remedies.move_gamma(case.gamma, lower, "Each backup then shrinks an error by more.")

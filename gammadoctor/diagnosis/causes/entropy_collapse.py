@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from gammadoctor.diagnosis import remedies
 from gammadoctor.diagnosis.case import Case
 from gammadoctor.diagnosis.cause import LIKELY, POSSIBLE, STRONG, Cause, Remedy, Sighting
+from gammadoctor.diagnosis.causes.update_too_large import JUMP_KL
 from gammadoctor.model.diagnosis import Outcome
 from gammadoctor.model.signals import Name
 from gammadoctor.model.words import figure
@@ -47,8 +46,8 @@ def _detect(case: Case) -> Sighting | None:
         )
         onset = -2
     elif kl is not None and not case.hasty and case.std is None and since <= curve.span(0.25)[0]:
-        # A swift slide raises the KL on its way down. It led if it was half done by then.
-        onset = int(curve.steps[np.argmax(curve.values < 0.6)]) + 1
+        # A swift slide raises the KL on its way down. An oversized step would be there at once.
+        onset = -1 if kl.first < JUMP_KL else since
     after_fall = case.course.failure is not None and onset > case.course.failure[0]
     # With nothing to learn from, a policy also drifts to one action in the end.
     drifted = case.course.start == case.course.final and onset > curve.span(0.3)[0]

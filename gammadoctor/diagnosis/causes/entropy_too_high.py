@@ -48,7 +48,10 @@ def _hot_temperature(case: Case) -> Sighting | None:
     reward = abs(case.returns.late) / length
     if alpha.first < max(reward, 0.5):
         return None
-    evidence = f"The temperature α is fixed at {figure(alpha.first)}, while a step pays about {figure(reward)}."
+    evidence = (
+        f"The temperature α is fixed at {figure(alpha.first)}, while a step pays about "
+        f"{figure(reward)}."
+    )
     return Sighting(evidence, alpha.span(), LIKELY, Name.TEMPERATURE)
 
 

@@ -21,7 +21,7 @@ def _detect(case: Case) -> Sighting | None:
     tiny = case.horizon <= VERY_FEW_STEPS
     fits = fit is None or fit.late > 0.7
     levelled = case.learned and (case.course.plateau or case.meagre) and tiny and length is not None
-    if not (levelled or case.troubled and (fits or tiny)):
+    if not (levelled or (case.troubled and (fits or tiny))):
         return None
     evidence = f"At γ {literal(case.gamma)} the agent looks {horizon_steps(case.horizon)} ahead"
     evidence += f", in episodes of {length:,.0f}." if length else "."

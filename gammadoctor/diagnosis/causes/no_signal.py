@@ -45,7 +45,7 @@ CAUSE = Cause(
     id="no_signal",
     title="No reward signal",
     clause="it has never seen one episode pay more than another",
-    looks_for=f"A return of zero or less that is one and the same at {FLAT_SHARE:.0%} of its points.",
+    looks_for=f"A return of zero or less that is the same at {FLAT_SHARE:.0%} of its points.",
     why="Learning compares better episodes with worse ones. Until the agent reaches the reward by "
     "chance, no setting of the learner can help, and a lower gamma only makes it worse.",
     look_alikes="A policy that froze early, or that oversized rewards keep from moving, also never "

@@ -6,7 +6,7 @@ import numpy as np
 
 from gammadoctor.diagnosis.case import Case
 from gammadoctor.diagnosis.cause import CERTAIN, LIKELY, Cause, Remedy, Sighting
-from gammadoctor.diagnosis.curve import quantile
+from gammadoctor.diagnosis.curve import Curve, quantile
 from gammadoctor.model.signals import Name
 from gammadoctor.model.words import figure, literal
 
@@ -18,15 +18,14 @@ def _detect(case: Case) -> Sighting | None:
     rate, kl = case.known("learning_rate"), case.curve(Name.KL)
     spread = case.std or case.curve(Name.ENTROPY)
     witness = spread or kl or case.returns
-    if witness is None or case.learned and rate != 0:
+    if witness is None or (case.learned and rate != 0):
         return None
-    frozen = spread is not None and len(spread) >= 8 and spread.first > 0.01
-    frozen = frozen and spread is not None and np.ptp(spread.values) <= 1e-4 * spread.first
+    frozen = spread is not None and _is_constant(spread)
     unmoved = kl is not None and len(kl) >= 8 and quantile(np.abs(kl.values), 0.95) < TINY_KL
     logged = case.curve(Name.LEARNING_RATE)
     idle = rate is not None and rate < TINY_RATE and (logged is None or logged.highest < TINY_RATE)
     # A std can be fixed by design, and a KL can be switched off, so neither is proof alone.
-    if not (idle and (rate == 0 or case.troubled) or frozen and unmoved):
+    if not ((idle and (rate == 0 or case.troubled)) or (frozen and unmoved)):
         return None
     seen = [
         f"The learning rate is {figure(rate or 0)}." if idle else "",
@@ -38,6 +37,11 @@ def _detect(case: Case) -> Sighting | None:
     return Sighting(
         " ".join(filter(None, seen)), witness.span(), strength, signal, -3 if idle else None
     )
+
+
+def _is_constant(spread: Curve) -> bool:
+    unmoved = float(np.ptp(spread.values)) <= 1e-4 * spread.first
+    return len(spread) >= 8 and spread.first > 0.01 and unmoved
 
 
 def _prescribe(case: Case) -> Iterator[Remedy]:

@@ -35,7 +35,7 @@ def _in_value_loss(case: Case) -> Sighting | None:
     spike, usual = quantile(error.values[high]), quantile(error.floor[high])
     if times < LEAST_SPIKES and spike < LOSS_SPIKE**1.5 * usual:
         return None
-    if usual < 1e-2 and spike < 4 * value * value or not (case.troubled or value):
+    if (usual < 1e-2 and spike < 4 * value * value) or not (case.troubled or value):
         return None
     evidence = (
         f"The critic's squared error leapt {times} times from about {figure(usual)} to about "

@@ -16,7 +16,10 @@ def _read(case: Case, seen: Seen) -> Result:
     usual = f"Typically {figure(norm.level(0))}"
     if high.any():
         times += int(high[-1])
-        said = f"{usual}, with {times} leap{'s' * (times > 1)} to as much as {figure(norm.values[high].max())}."
+        said = (
+            f"{usual}, with {times} leap{'s' * (times > 1)} to as much as "
+            f"{figure(norm.values[high].max())}."
+        )
         if "outlier_batches" in seen or (times >= LEAST_SPIKES and case.troubled):
             return Result(Status.FAIL, said, norm.span_of(high))
         if times >= LEAST_SPIKES or high[-1] or case.course.failure:

@@ -1,5 +1,6 @@
 """The form of a checklist step. Each lives in a file of its own beside this one."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
@@ -43,15 +44,12 @@ class Step:
         result = self.read(case, seen)
         shown = result.signal or self.signal
         curve = case.curve(shown)
-        failure = case.course.failure if "numerical" in seen else None
-        signal = case.reading.signals.get(shown)
-        if result.status in (Status.PASS, Status.NOT_LOGGED) and failure and signal is not None:
-            if signal.series.steps[-1] >= failure[0] and (
-                curve is None or curve.end < signal.series.steps[-1]
-            ):
-                result = Result(
-                    Status.FAIL, f"Not finite from {case.at(failure[0])} on.", failure, shown
-                )
+        failure, signal = case.course.failure, case.reading.signals.get(shown)
+        broke = "numerical" in seen and signal and not math.isfinite(signal.series.values[-1])
+        if broke and failure and result.status != Status.FAIL:
+            said = f"Not finite from {case.at(failure[0])} on."
+            own = shown == self.signal or result.status != Status.NOT_LOGGED
+            result = Result(Status.FAIL, said, failure, shown) if own else result
         if result.status == Status.PASS and curve is not None and len(curve) < LEAST_POINTS:
             result = Result(
                 Status.NOT_LOGGED, f"Only {len(curve)} logged so far: too few to judge."
@@ -74,8 +72,9 @@ class Step:
 
 
 def failed(sighting: Sighting) -> Result:
-    """A step fails where a cause rests on its curve."""
-    return Result(Status.FAIL, sighting.evidence, sighting.steps, sighting.signal)
+    """A step fails where a cause rests on its curve. The finding has the rest of the evidence."""
+    first_sentence = sighting.evidence.partition(". ")[0].removesuffix(".") + "."
+    return Result(Status.FAIL, first_sentence, sighting.steps, sighting.signal)
 
 
 _BY_HAND = {
@@ -83,6 +82,6 @@ _BY_HAND = {
     'writer.add_scalar("explained_variance", fit, step)',
     Name.VALUE_LOSS: 'writer.add_scalar("value_loss", value_loss.item(), step)',
     Name.ENTROPY: 'writer.add_scalar("entropy", distribution.entropy().mean().item(), step)',
-    Name.GRADIENT_NORM: "norm = torch.nn.utils.clip_grad_norm_(parameters, max_norm)  # before clipping\n"
+    Name.GRADIENT_NORM: "norm = torch.nn.utils.clip_grad_norm_(parameters, max_norm)\n"
     'writer.add_scalar("grad_norm", norm.item(), step)',
 }

@@ -1,7 +1,9 @@
 """Step 2: is the critic's error under control?"""
 
+from dataclasses import replace
+
 from gammadoctor.diagnosis.case import Case
-from gammadoctor.diagnosis.checks.step import Result, Seen, Step
+from gammadoctor.diagnosis.checks.step import Result, Seen, Step, failed
 from gammadoctor.model.diagnosis import Status
 from gammadoctor.model.signals import Form, Name
 from gammadoctor.model.words import figure
@@ -13,7 +15,7 @@ def _read(case: Case, seen: Seen) -> Result:
         return Result(Status.NOT_LOGGED, "Not logged, so neither scale nor divergence can be seen.")
     for cause in ("numerical", "critic_divergence", "reward_scale", "outlier_batches"):
         if cause in seen and seen[cause].signal in (Name.VALUE_LOSS, Name.Q_VALUE):
-            return Result(Status.FAIL, seen[cause].evidence, seen[cause].steps)
+            return replace(failed(seen[cause]), signal=None)
     said = f"Went from {figure(loss.early)} to {figure(loss.late)}"
     said += "." if loss.form == Form.PLAIN else f" ({loss.form})."
     large = loss.form == Form.PLAIN and loss.late > 1000

@@ -119,9 +119,13 @@ def _time_limit(facts: Facts) -> Found:
     )
     evidence = (
         f"{which} at the same step, {length:,}. If that is a time limit, the start is worth "
-        f"{figure(return_bound(facts.gamma, pay))}, not {figure(return_bound(facts.gamma, pay, length))}."
+        f"{figure(return_bound(facts.gamma, pay))}, not "
+        f"{figure(return_bound(facts.gamma, pay, length))}."
     )
-    why = "A learner takes termination to mean that nothing follows, so like states get unlike values, by a clock that it cannot see."
+    why = (
+        "A learner takes termination to mean that nothing follows, so like states get unlike "
+        "values, by a clock that it cannot see."
+    )
     alike = "If the task really ends there, keep it, and put the time left into the observation."
     remedy = Remedy(
         "report_truncation",
@@ -142,7 +146,8 @@ def _reward_scale(facts: Facts) -> Found:
     if now.target_rms < LARGE_TARGETS:
         return None
     evidence = (
-        f"At γ {literal(facts.gamma)} the critic's targets have a size (RMS) of {figure(now.target_rms)}. "
+        f"At γ {literal(facts.gamma)} the critic's targets have a size (RMS) of "
+        f"{figure(now.target_rms)}. "
         f"Beyond about {LARGE_TARGETS:g}, a fresh network cannot reach them."
     )
     fixes = [remedies.normalise_rewards()]
@@ -153,7 +158,10 @@ def _reward_scale(facts: Facts) -> Found:
                 facts.gamma, lower, "If rewards must stay raw, this shrinks the targets."
             )
         )
-    alike = "A std above the mean of the return says nothing of its size. A trained policy's returns may be larger or smaller."
+    alike = (
+        "A std above the mean of the return says nothing of its size. A trained policy's returns "
+        "may be larger or smaller."
+    )
     return facts.finding(cause.id, cause.title, evidence, cause.why, alike=alike), fixes
 
 
@@ -165,14 +173,16 @@ def _horizon_too_short(facts: Facts) -> Found:
         worst = max(wrong, key=lambda each: each.high)
         needed = 1 - (1 - worst.high) / 2
         evidence = (
-            f"At γ {literal(gamma)} the objective prefers {worst.preferred} to {worst.better}, whose "
+            f"At γ {literal(gamma)} the objective prefers {worst.preferred} to {worst.better}, "
+            "whose "
             f"true return is higher. That holds up to γ {worst.high:.5g}."
         )
     elif delay and gamma**delay < LOST_WEIGHT:
         needed = least_gamma(delay, KEPT_WEIGHT)
         evidence = (
             f"The first reward comes about {delay:,.0f} steps after the start, where at γ "
-            f"{literal(gamma)} its weight is {figure(gamma**delay)}. Keeping {KEPT_WEIGHT:.0%} needs γ {needed:.5g}."
+            f"{literal(gamma)} its weight is {figure(gamma**delay)}. Keeping {KEPT_WEIGHT:.0%} "
+            f"needs γ {needed:.5g}."
         )
     else:
         return None
@@ -224,7 +234,10 @@ def _clip_bites(facts: Facts) -> Found:
     evidence += (
         f", making {figure(clipped[0])} and {figure(clipped[1])} the same." if merges else "."
     )
-    why = f"Clipping changes the objective. If you normalise, clip_reward={np.ceil(clipped[1] / facts.now.divisor):g} keeps these whole."
+    why = (
+        "Clipping changes the objective. If you normalise, "
+        f"clip_reward={np.ceil(clipped[1] / facts.now.divisor):g} keeps these whole."
+    )
     return facts.finding(
         "clip_changes_rewards", "Clipping would cut rewards", evidence, why, alarm=False
     ), []
@@ -238,7 +251,10 @@ def _observation_scale(facts: Facts) -> Found:
     ):  # A single number may be a state's index.
         return None
     evidence = f"Observation {int(sizes.argmax())} has a typical size of {figure(sizes.max())}."
-    why = "Inputs this large saturate a network's first layer. Unless they are pixels or indices, set norm_obs."
+    why = (
+        "Inputs this large saturate a network's first layer. Unless they are pixels or indices, "
+        "set norm_obs."
+    )
     return facts.finding("observation_scale", "Large observations", evidence, why, alarm=False), []
 
 

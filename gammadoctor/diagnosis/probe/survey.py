@@ -76,12 +76,14 @@ class Survey:
         elif self.recording.error or len(self.policies[0].episodes) < rules.LEAST_EPISODES:
             severity, said = Severity.UNKNOWN, "no fault shows, but too little was played to tell"
         advice = [
-            "A random policy shows the scale and sparsity of rewards at the start. It cannot show a trained policy's, or the right gamma; comparing policies can."
+            "A random policy shows the scale and sparsity of rewards at the start. It cannot "
+            "show a trained policy's, or the right gamma; comparing policies can."
         ]
         if rules.NOTABLE_TARGETS <= size < rules.LARGE_TARGETS and not alarm:
             advice.insert(
                 0,
-                f"Targets of size {figure(size)} are within a critic's reach. Normalising may still help as returns grow.",
+                f"Targets of size {figure(size)} are within a critic's reach. Normalising may "
+                "still help as returns grow.",
             )
         headline = f"{name} at γ {literal(gamma)}: {said}."
         findings = tuple(finding for finding, _ in found)

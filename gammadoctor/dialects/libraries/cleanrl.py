@@ -98,7 +98,8 @@ CLEANRL = Dialect(
         '# Gymnasium 1.x reports finished episodes in infos["episode"], not in "final_info":\n'
         'for r in infos["episode"]["r"][infos["_episode"]] if "episode" in infos else ():\n'
         '    writer.add_scalar("charts/episodic_return", r, global_step)',
-        Name.GRADIENT_NORM: "norm = nn.utils.clip_grad_norm_(agent.parameters(), args.max_grad_norm)\n"
+        Name.GRADIENT_NORM: "norm = nn.utils.clip_grad_norm_(agent.parameters(), "
+        "args.max_grad_norm)\n"
         'writer.add_scalar("losses/grad_norm", norm.item(), global_step)',
     },
     users_add_tags=True,

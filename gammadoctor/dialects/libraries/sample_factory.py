@@ -37,8 +37,14 @@ SAMPLE_FACTORY = Dialect(
         "summaries_use_frameskip": ("summaries_use_frameskip",),
     },
     defaults={
-        "": {"gamma": 0.99, "gae_lambda": 0.95, "learning_rate": 1e-4, "vf_coef": 0.5}
-        | {"ent_coef": 0.003, "frames_per_step": 1}
+        "": {
+            "gamma": 0.99,
+            "gae_lambda": 0.95,
+            "learning_rate": 1e-4,
+            "vf_coef": 0.5,
+            "ent_coef": 0.003,
+            "frames_per_step": 1,
+        }
     },
     derive=_derive,
     axis=lambda _, settings: Axis(

@@ -6,10 +6,11 @@ import threading
 import traceback
 
 from PySide6.QtCore import QObject, Qt, Signal
-from PySide6.QtWidgets import QApplication, QMessageBox, QWidget
+from PySide6.QtWidgets import QApplication, QDialog, QMessageBox, QWidget
 
 from gammadoctor import __version__
 from gammadoctor.model.errors import InputError
+from gammadoctor.ui.kit.widgets import STRETCH, button, column, label, row, text_box
 
 
 def explain(parent: QWidget | None, message: str, details: str = "") -> QMessageBox:
@@ -26,6 +27,20 @@ def explain(parent: QWidget | None, message: str, details: str = "") -> QMessage
         copy.clicked.connect(lambda: QApplication.clipboard().setText(details))
     box.open()
     return box
+
+
+def show_text(parent: QWidget, message: str, text: str) -> QDialog:
+    """Show a traceback or the like, wide enough to read."""
+    dialog = QDialog(parent)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    copy = button("Copy", lambda: QApplication.clipboard().setText(text))
+    buttons = row(STRETCH, copy, button("Close", dialog.close))
+    layout = column(label(message, wrap=True), text_box("Details", text, read_only=True), buttons)
+    layout.setContentsMargins(14, 14, 14, 14)
+    dialog.setLayout(layout)
+    dialog.resize(820, 440)
+    dialog.open()
+    return dialog
 
 
 class Reporter(QObject):

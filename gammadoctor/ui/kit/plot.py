@@ -167,7 +167,7 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
             Qt.AlignmentFlag,
         )
         painter.setFont(self._font)
-        for value, text in charts.y_ticks(self.chart, *ys, area.height() / 30):
+        for value, text in charts.y_ticks(self.chart, ys[0], ys[1], area.height() / 30):
             y = area.bottom() - (value - ys[0]) / (ys[1] - ys[0]) * area.height()
             painter.setPen(theme.colour("line"))
             painter.drawLine(QPointF(area.left(), y), QPointF(area.right(), y))
@@ -179,7 +179,7 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
             )
         free = 0.0
         painter.setPen(theme.colour("muted"))
-        for value, text in charts.x_ticks(self.chart, *xs, area.width() / 65):
+        for value, text in charts.x_ticks(self.chart, xs[0], xs[1], area.width() / 65):
             x = area.left() + (value - xs[0]) / (xs[1] - xs[0]) * area.width()
             width = painter.fontMetrics().horizontalAdvance(text)
             if free <= (start := min(x - width / 2, self.width() - width)):
@@ -285,7 +285,8 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
             return f"at {x:,.0f}" if x.is_integer() else f"at {figure(x)}"
 
         rows = (
-            f'<tr><td style="color:{trace.colour.name()}">●</td><td>{escape(trace.line.label[:80])}</td>'
+            f'<tr><td style="color:{trace.colour.name()}">●</td>'
+            f"<td>{escape(trace.line.label[:80])}</td>"
             f"<td><b>{trace.line.y[index]:.6g}</b></td><td>{place(float(trace.line.x[index]))}</td></tr>"
             for trace, index in found
         )

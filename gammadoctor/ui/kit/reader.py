@@ -14,6 +14,7 @@ class Reader(QTextBrowser):
     """Links in it only report their number; nothing is ever opened or fetched."""
 
     followed = Signal(int)
+    _html = ""
 
     def __init__(self, name: str) -> None:
         super().__init__()
@@ -21,7 +22,6 @@ class Reader(QTextBrowser):
         self.setOpenLinks(False)
         self.document().setDocumentMargin(0)
         self.anchorClicked.connect(self._follow)
-        self._html = ""
 
     def show_blocks(self, blocks: Iterable[Block], keep_place: bool = False) -> None:
         text = html.render(blocks, links=True)
@@ -31,15 +31,17 @@ class Reader(QTextBrowser):
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
-        if event.type() == QEvent.Type.StyleChange and getattr(self, "_html", ""):
+        if event.type() == QEvent.Type.StyleChange and self._html:
             self._lay_out(keep_place=True)
 
     def _lay_out(self, keep_place: bool) -> None:
         colours, place = theme.current(), self.verticalScrollBar().value() if keep_place else 0
         self.document().setDefaultStyleSheet(
-            f"h1 {{ font-size: large; }} h2 {{ font-size: small; color: {colours.muted}; margin: 10px 0 2px 0; }}"
+            f"h1 {{ font-size: large; }} h2 "
+            f"{{ font-size: small; color: {colours.muted}; margin: 10px 0 2px 0; }}"
             f"p {{ margin: 4px 0; }} .aside {{ color: {colours.muted}; margin: 2px 0 2px 12px; }}"
-            f"pre {{ background-color: {colours.wash}; white-space: pre-wrap; font-size: small; margin: 4px 0; }}"
+            f"pre {{ background-color: {colours.wash}; white-space: pre-wrap;"
+            " font-size: small; margin: 4px 0; }"
             f"a {{ color: {colours.accent}; }} td, th {{ padding: 2px 14px 2px 0; }}"
         )
         self.setHtml(self._html)

@@ -64,12 +64,9 @@ class Trace:
         colour = QColor(self.colour)
         if self.line.style == Style.FAINT:  # Mixed rather than translucent, which is slow.
             paper = theme.colour("surface")
-            colour = QColor(
-                *(
-                    (a + 2 * b) // 3
-                    for a, b in zip(colour.getRgb()[:3], paper.getRgb()[:3], strict=True)
-                )
-            )  # type: ignore[index]
+            colour.setRed((colour.red() + 2 * paper.red()) // 3)
+            colour.setGreen((colour.green() + 2 * paper.green()) // 3)
+            colour.setBlue((colour.blue() + 2 * paper.blue()) // 3)
         dashes = Qt.PenStyle.DashLine if self.line.style == Style.DASHED else Qt.PenStyle.SolidLine
         pen = pg.mkPen(colour, width=1.6 if smooth else 1, style=dashes)
         y = shown.y.clip(low - reach, high + reach)

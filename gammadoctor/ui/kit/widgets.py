@@ -1,26 +1,37 @@
 """Small builders for the pieces that every page uses. Text given to them is never markup."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from html import escape
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QBoxLayout,
     QComboBox,
+    QFormLayout,
     QFrame,
     QHBoxLayout,
     QLabel,
     QLayout,
     QLineEdit,
+    QListWidget,
+    QPlainTextEdit,
+    QProgressBar,
     QPushButton,
     QSizePolicy,
+    QSlider,
     QTableView,
     QTableWidget,
     QTableWidgetItem,
     QVBoxLayout,
     QWidget,
 )
+
+from gammadoctor.model.errors import InputError
+
+_GROUPED = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+")  # As our own figures are written.
 
 STRETCH = None
 Item = QWidget | QLayout | tuple[QWidget | QLayout, int] | None  # A pair gives its share of room.
@@ -159,3 +170,64 @@ def _filled(layout: QBoxLayout, items: Iterable[Item], spacing: int) -> QBoxLayo
         else:
             layout.addLayout(part, share)
     return layout
+
+
+def number_in(edit: QLineEdit) -> float | None:
+    """What was typed in a field; None if it is empty."""
+    text = edit.text().strip()
+    try:
+        return (
+            float(
+                text
+                if "," not in text
+                else text.replace(",", "" if _GROUPED.fullmatch(text) else ".")
+            )
+            if text
+            else None
+        )
+    except ValueError:
+        raise InputError(f"{edit.accessibleName()} is {text!r} but must be a number.") from None
+
+
+def form(*rows: tuple[str, QWidget | QLayout]) -> QFormLayout:
+    made = QFormLayout()
+    made.setContentsMargins(0, 0, 0, 0)
+    made.setVerticalSpacing(6)
+    made.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+    for text, part in rows:
+        made.addRow(label(text), part)
+    return made
+
+
+def text_box(name: str, text: str = "", hint: str = "", read_only: bool = False) -> QPlainTextEdit:
+    """Several lines of fixed-width text."""
+    made = QPlainTextEdit(text, readOnly=read_only, tabChangesFocus=True, placeholderText=hint)
+    made.setAccessibleName(name)
+    font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
+    font.setPixelSize(12)
+    made.setFont(font)
+    return made
+
+
+def progress_bar(name: str, width: int = 0) -> QProgressBar:
+    """Counts thousandths."""
+    made = QProgressBar(maximum=1000, textVisible=False)
+    made.setAccessibleName(name)
+    if width:
+        made.setFixedWidth(width)
+    return made
+
+
+def slider(name: str, most: int, page: int = 10) -> QSlider:
+    made = QSlider(Qt.Orientation.Horizontal)
+    made.setAccessibleName(name)
+    made.setMaximum(most)
+    made.setPageStep(page)
+    return made
+
+
+def text_list(name: str) -> QListWidget:
+    made = QListWidget()
+    made.setAccessibleName(name)
+    made.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    return made

@@ -12,7 +12,7 @@ from gammadoctor.model.run import Value
 from gammadoctor.model.signals import Name
 from gammadoctor.model.words import figure, literal
 from gammadoctor.report import overlays, phrases
-from gammadoctor.report.charts import Chart
+from gammadoctor.report.charts import Chart, Line
 from gammadoctor.ui.kit.background import Background
 from gammadoctor.ui.kit.figure import Figure
 from gammadoctor.ui.kit.widgets import STRETCH, TextTable, choice, column, label, row
@@ -33,8 +33,9 @@ class CompareView(QWidget):
         super().__init__()
         self._entries: Sequence[Entry] = ()
         self._same = False
-        self.signal = choice("Signal", (phrases.plain(name).capitalize() for name in Name))
-        self.grouped, self.log_y = QCheckBox("Group seeds", checked=True), QCheckBox("Log y")
+        self.signal = choice("Signal", (phrases.title(name) for name in Name))
+        self.grouped, self.log_y = QCheckBox("Group seeds"), QCheckBox("Log y")
+        self.grouped.setChecked(True)
         self._which = label(kind="note")
         self.figure = Figure("Runs compared")
         self.groups, self.differences = (
@@ -57,7 +58,8 @@ class CompareView(QWidget):
         self._same = {entry.key for entry in entries} == {entry.key for entry in self._entries}
         self._entries = sorted(entries, key=lambda entry: entry.name)  # Colours then stay put.
         self._which.setText(
-            f"{len(entries):,} runs. Select two or more to narrow it; click a curve to find its run."
+            f"{len(entries):,} runs. Select two or more to narrow it; click a curve to find its "
+            "run."
         )
         self._compare()
 
@@ -84,7 +86,7 @@ def _compare(entries: Sequence[Entry], name: Name, grouped: bool, log_y: bool) -
         if grouped
         else [cohort.Group(e.name, [e.diagnosis], False) for e in entries]
     )
-    lines = []
+    lines: list[Line] = []
     for group in groups:
         having = [each for each in group.members if name in each.signals]
         if having and len(lines) < overlays.MOST_LINES:
@@ -92,7 +94,7 @@ def _compare(entries: Sequence[Entry], name: Name, grouped: bool, log_y: bool) -
             worst = min(having, key=lambda each: each.severity.rank)
             curves = [each.signals[name].series for each in having]
             lines.append(overlays.of_curves(curves, label, len(lines), key_of(worst.run)))
-    title = phrases.plain(name).capitalize()
+    title = phrases.title(name)
     if any(line.band for line in lines):
         title += ": mean of the seeds, in a band from the least to the greatest"
     if len(lines) == overlays.MOST_LINES < len(groups):

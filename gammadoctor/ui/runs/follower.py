@@ -95,6 +95,9 @@ class Follower:
         self.era += 1
         self._orders.put(partial(self._forget, self.era))
 
+    def set_live(self, live: bool) -> None:
+        self.live = live
+
     def poll_now(self) -> None:
         self._orders.put(self._poll)
 

@@ -6,6 +6,9 @@ from pathlib import Path
 from PySide6.QtCore import QItemSelectionModel, Qt, QTimer, Signal
 from PySide6.QtWidgets import QSplitter, QStackedWidget, QTabWidget
 
+from gammadoctor.jobs import baseline
+from gammadoctor.model.diagnosis import Diagnosis
+from gammadoctor.ui.jobs.request import Request
 from gammadoctor.ui.kit.plot import Plot
 from gammadoctor.ui.kit.widgets import column, field, label, panel
 from gammadoctor.ui.runs.compare_view import CompareView
@@ -23,6 +26,8 @@ class RunsPage(QSplitter):
     """Only the view in front is kept up to date."""
 
     gammas_entered = Signal(object)  # {Key: float | None}
+
+    launch_wanted = Signal(object)  # A Request.
 
     def __init__(self) -> None:
         super().__init__(childrenCollapsible=False, handleWidth=8)
@@ -65,6 +70,7 @@ class RunsPage(QSplitter):
         self.compare.figure.plot.picked.connect(self._find)
         self.scalars.figure.plot.picked.connect(self._find)
         self.diagnosis.verdict.gamma_entered.connect(self._enter_gamma)
+        self.diagnosis.verdict.fix.launch_wanted.connect(self._launch)
 
     def update_runs(self, folders: Mapping[Path, Sequence[Entry]]) -> None:
         self.table.update(folders)
@@ -86,12 +92,17 @@ class RunsPage(QSplitter):
     def selected(self) -> list[Entry]:
         """The current run first."""
         current = self.selection.currentIndex().row()
-        rows = {
-            row
-            for part in self.selection.selection()
-            for row in range(part.top(), part.bottom() + 1)
-        }
+        selection = self.selection.selection()
+        parts = [selection.at(number) for number in range(selection.count())]
+        rows = {row for part in parts for row in range(part.top(), part.bottom() + 1)}
         return [self.table.rows[row] for row in sorted(rows, key=lambda row: (row != current, row))]
+
+    def to_export(self) -> list[Diagnosis]:
+        """The selected runs. On the views of many runs, all that are listed unless several are."""
+        entries = self.selected()
+        if len(entries) < 2 and self.tabs.currentWidget() in (self.triage, self.compare):
+            entries = self.table.rows
+        return [entry.diagnosis for entry in entries]
 
     def show_diagnosis(self) -> None:
         self.tabs.setCurrentWidget(self.diagnosis)
@@ -124,6 +135,10 @@ class RunsPage(QSplitter):
             )
         else:
             self.select(key)
+
+    def _launch(self, kind: str) -> None:
+        if diagnosis := self.diagnosis.diagnosis:
+            self.launch_wanted.emit(Request(kind, baseline.recovered(diagnosis), diagnosis.fixes))
 
     def _enter_gamma(self, gamma: float | None) -> None:
         self.gammas_entered.emit({entry.key: gamma for entry in self.selected()})

@@ -4,14 +4,22 @@ from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtCore import QItemSelection, QItemSelectionModel, QStringListModel, Qt
-from PySide6.QtWidgets import QAbstractItemView, QCheckBox, QListView, QSlider, QWidget
+from PySide6.QtWidgets import QAbstractItemView, QCheckBox, QListView, QWidget
 
 from gammadoctor.model.signals import Name
 from gammadoctor.report import overlays
 from gammadoctor.report.charts import Chart
 from gammadoctor.ui.kit.background import Background
 from gammadoctor.ui.kit.figure import Figure
-from gammadoctor.ui.kit.widgets import STRETCH, choice, column, field, label, row
+from gammadoctor.ui.kit.widgets import (
+    STRETCH,
+    choice,
+    column,
+    field,
+    label,
+    row,
+    slider,
+)
 from gammadoctor.ui.runs.entry import Entry
 
 
@@ -34,8 +42,7 @@ class ScalarsView(QWidget):
         self.list.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
         self.list.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.smoothing = QSlider(Qt.Orientation.Horizontal, maximum=100)
-        self.smoothing.setAccessibleName("Smoothing")
+        self.smoothing = slider("Smoothing", 100)
         self.smoothing.setFixedWidth(130)
         self.x_axis = choice("Horizontal axis", ("Step", "Wall time"))
         self.log_x, self.log_y = QCheckBox("Log x"), QCheckBox("Log y")

@@ -41,7 +41,7 @@ class SettingsView(QWidget):
         for number, (name, box) in enumerate(self.choices.items()):
             box.setModel(self._tags)
             box.activated.connect(self._correct)
-            grid.addWidget(label(phrases.plain(name).capitalize()), number, 0)
+            grid.addWidget(label(phrases.title(name)), number, 0)
             grid.addWidget(box, number, 1)
             grid.addWidget(self.sources[name], number, 2)
         scroll = QScrollArea(widgetResizable=True)

@@ -44,6 +44,7 @@ def _verdict(entry: Entry) -> str:
     outcome = (
         "held back" if diagnosis.cause and diagnosis.outcome == "learned" else diagnosis.outcome
     )
+    outcome = "no return" if outcome == "unknown" else outcome
     return f"{phrases.SEVERITY_MARKS[diagnosis.severity]} {phrases.plain(outcome)}"
 
 

@@ -1,17 +1,17 @@
 """The verdict, with the first fix and gamma under it."""
 
-from PySide6.QtCore import QTimer, Signal
-from PySide6.QtWidgets import QApplication, QFrame
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QFrame
 
 from gammadoctor.discount.horizon import gamma_from
-from gammadoctor.model.diagnosis import Diagnosis, Fix
+from gammadoctor.model.diagnosis import Diagnosis
 from gammadoctor.model.errors import InputError
 from gammadoctor.model.settings import ASSUMED, ENTERED
 from gammadoctor.model.words import literal
 from gammadoctor.report import phrases
+from gammadoctor.ui.fix_bar import FixBar
 from gammadoctor.ui.kit import theme
 from gammadoctor.ui.kit.widgets import (
-    button,
     card,
     column,
     field,
@@ -22,38 +22,6 @@ from gammadoctor.ui.kit.widgets import (
     shrinking,
     tooltip,
 )
-
-
-class FixBar(QFrame):
-    """The first fix in one line, and what can be done with it."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._fix: Fix | None = None
-        self.text = label(wrap=True)
-        self.copy = button("Copy code", self._copy)
-        self.buttons = row(self.copy)
-        self.setLayout(row((self.text, 1), self.buttons))
-        self._reset = QTimer(self, singleShot=True, interval=1500)
-        self._reset.timeout.connect(self._unsay)
-
-    def show_fix(self, fix: Fix | None) -> None:
-        self._fix = fix
-        self.setVisible(fix is not None)
-        if fix is not None:
-            what = f"{phrases.diff(fix)}  ({phrases.objective(fix)})" if fix.changes else fix.title
-            self.text.setText(f"Fix: {what}")
-            self.copy.setVisible(bool(fix.code))
-            self.copy.setToolTip(tooltip(fix.code))
-
-    def _copy(self) -> None:
-        if self._fix is not None:
-            QApplication.clipboard().setText(self._fix.code)
-            self.copy.setText("Copied")
-            self._reset.start()
-
-    def _unsay(self) -> None:
-        self.copy.setText("Copy code")
 
 
 class Verdict(QFrame):
@@ -78,7 +46,7 @@ class Verdict(QFrame):
             f"{phrases.SEVERITY_MARKS[diagnosis.severity]}  {phrases.verdict(diagnosis)}"
         )
         set_tone(self, theme.tone(diagnosis.severity))
-        self.fix.show_fix(diagnosis.fixes[0] if diagnosis.fixes else None)
+        self.fix.show_fixes(diagnosis.fixes)
         self._origin.setText(phrases.origin(diagnosis))
         self._origin.setToolTip(tooltip(str(diagnosis.run.path)))
         self._gamma_row.setVisible(diagnosis.horizon is not None)

@@ -1,0 +1,1 @@
+"""The page of training jobs, and the form that launches one."""

@@ -1,0 +1,150 @@
+"""The list of jobs, beside the one in view."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QMessageBox, QStackedWidget, QWidget
+
+from gammadoctor.jobs import control, results, scripts
+from gammadoctor.jobs.store import Job
+from gammadoctor.report import trials
+from gammadoctor.report.saving import save
+from gammadoctor.ui import exporting
+from gammadoctor.ui.jobs.detail import JobDetail
+from gammadoctor.ui.jobs.monitor import Monitor, Standing
+from gammadoctor.ui.jobs.request import Request
+from gammadoctor.ui.kit.background import Background
+from gammadoctor.ui.kit.plot import Plot
+from gammadoctor.ui.kit.widgets import (
+    button,
+    column,
+    label,
+    panel,
+    row,
+    text_list,
+)
+
+
+class JobsPage(QWidget):
+    launch_wanted = Signal(object)  # A Request.
+    open_wanted = Signal(object)  # Paths.
+    said = Signal(str)
+
+    def __init__(self, monitor: Monitor) -> None:
+        super().__init__()
+        self._monitor = monitor
+        self._ids: list[str] = []
+        self.list = text_list("Jobs")
+        self.stop = button("Stop", partial(self._do, control.stop))
+        self.resume = button("Resume", partial(self._do, control.resume), "primary")
+        self.more = button("Try more seeds", partial(self._do, control.more_seeds), "primary")
+        self.remove = button("Delete…", self._confirm_removal)
+        self.script = button("Export script…", self._export_script)
+        self.diagnose = button("Open its runs", self._open_runs)
+        self.detail = JobDetail(
+            row(self.remove, self.diagnose, self.script, self.stop, self.resume, self.more)
+        )
+        self._empty = label(
+            "No jobs yet.\n\nPress “Test this fix” on a diagnosis or a probe, or start one with "
+            "“New job”.",
+            "note",
+        )
+        self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._stack = QStackedWidget()
+        self._stack.addWidget(self._empty)
+        self._stack.addWidget(self.detail)
+        self._problems = label(kind="small", wrap=True)
+        side = panel(
+            column(button("New job…", self._new), (self.list, 1), self._problems, spacing=6)
+        )
+        side.setFixedWidth(260)
+        layout = row(side, (self._stack, 1))
+        layout.setContentsMargins(8, 8, 8, 0)
+        self.setLayout(layout)
+        self.list.currentRowChanged.connect(self._picked)
+        monitor.updated.connect(self._update)
+        self._update()
+
+    def view(self, job_id: str) -> None:
+        self._monitor.in_view = job_id
+        self._monitor.refresh()
+        self._update()
+
+    def front_plot(self) -> Plot | None:
+        focused = self.focusWidget()
+        return focused if isinstance(focused, Plot) else self.detail.figure.plot
+
+    @property
+    def standing(self) -> Standing:
+        return self._monitor.jobs[self._monitor.in_view]
+
+    def _picked(self, number: int) -> None:
+        if 0 <= number < len(self._ids):
+            self.view(self._ids[number])
+
+    def _update(self) -> None:
+        monitor = self._monitor
+        self._ids = list(monitor.jobs)
+        if self._ids and monitor.in_view not in monitor.jobs and not monitor.looking.busy:
+            monitor.in_view = self._ids[0]
+            monitor.refresh()
+        self.list.blockSignals(True)
+        while self.list.count() != len(self._ids):
+            self.list.addItem("") if self.list.count() < len(self._ids) else self.list.takeItem(0)
+        for number, each in enumerate(monitor.jobs.values()):
+            now, result = each.progress, each.result
+            state = result.verdict if result and now.job.kind == "cure" else trials.standing(now)
+            day = time.strftime("%d %b %H:%M", time.localtime(now.job.created))
+            self.list.item(number).setText(
+                f"{trials.title(now.job)}\n{trials.mark(now, result)[0]} {state} · {day}"
+            )
+        shown = monitor.in_view in monitor.jobs
+        self.list.setCurrentRow(self._ids.index(monitor.in_view) if shown else -1)
+        self.list.blockSignals(False)
+        self._problems.setText(" ".join(monitor.problems[:2]))
+        self._stack.setCurrentWidget(self.detail if shown else self._empty)
+        if shown:
+            now, result = self.standing.progress, self.standing.result
+            self.detail.show_job(self.standing)
+            self.stop.setVisible(now.active)
+            self.stop.setEnabled(now.state != "stopping")
+            self.resume.setVisible(now.resumable)
+            self.remove.setVisible(not now.active)
+            self.diagnose.setEnabled(bool(self.standing.diagnoses))
+            self.more.setVisible(
+                now.job.kind == "cure" and result is not None and result.verdict == "inconclusive"
+            )
+
+    def _do(self, action: Callable[[Job], object]) -> None:
+        Background(self, self._done).run(partial(action, self.standing.progress.job))
+
+    def _done(self, made: object) -> None:
+        self.view(made.id if isinstance(made, Job) else self._monitor.in_view)
+
+    def _new(self) -> None:
+        self.launch_wanted.emit(Request())
+
+    def _open_runs(self) -> None:
+        self.open_wanted.emit([self.standing.progress.job.folder / "runs"])
+
+    def _confirm_removal(self) -> None:
+        job = self.standing.progress.job
+        question = "Delete this job, with its logs and trained models? This cannot be undone."
+        if (
+            QMessageBox.question(
+                self, "gammadoctor", question, defaultButton=QMessageBox.StandardButton.No
+            )
+            == QMessageBox.StandardButton.Yes
+        ):
+            Background(self, self._done).run(partial(control.remove, job))
+
+    def _export_script(self) -> None:
+        job, arm = (
+            self.standing.progress.job,
+            results.best_arm(self.standing.progress.job, self.standing.result),
+        )
+        if path := exporting.ask_where(self, "train.py"):
+            save([scripts.training_script(job, arm, job.seeds[0])], path)
+            self.said.emit(f"Saved {path}, which repeats {arm.name}, seed {job.seeds[0]}.")

@@ -1,0 +1,134 @@
+"""Where a job runs: the chosen Python's devices, Slurm, and a new environment if none has SB3."""
+
+import shutil
+from functools import partial
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QCheckBox, QLayout, QWidget
+
+from gammadoctor.jobs import interpreters, provision, typed
+from gammadoctor.jobs.interpreters import Interpreter
+from gammadoctor.jobs.store import Cluster
+from gammadoctor.model.errors import InputError
+from gammadoctor.ui.environment_form import EnvironmentForm
+from gammadoctor.ui.kit.background import Background
+from gammadoctor.ui.kit.widgets import (
+    button,
+    choice,
+    column,
+    field,
+    label,
+    panel,
+    progress_bar,
+    row,
+    set_tone,
+)
+
+_BUILDS = {"torch for this GPU": "auto", "torch for the CPU": "cpu", "the index's torch": "default"}
+
+
+class TrainerForm(QObject):
+    _line = Signal(str)
+
+    def __init__(self, parent: QWidget, where: EnvironmentForm) -> None:
+        super().__init__(parent)
+        self._where, self._closed = where, False
+        self.device, self.status = choice("Device"), label(kind="small", wrap=True)
+        self.create = button("Create a training environment", self._create)
+        self.create.setToolTip("Downloads PyTorch and Stable-Baselines3: up to 3 GB.")
+        self._build = choice("Build of torch", _BUILDS)
+        self._offer = panel(row(self.create, (self._build, 1)))
+        self._busy = progress_bar("Installing")
+        self._busy.setMaximum(0)
+        self.slurm = QCheckBox("Send to Slurm")
+        self.slurm.setEnabled(shutil.which("sbatch") is not None)
+        self.slurm.setToolTip(
+            "The job folder and the Python must be on a file system that the nodes share."
+        )
+        self.partition, self.gpus = (
+            field("Partition", hint="partition"),
+            field("GPUs for each run", hint="GPUs"),
+        )
+        self.time_limit = field("Time limit", hint="H:MM:SS")
+        self._cluster = panel(row(self.partition, self.gpus, self.time_limit))
+        self._cluster.setEnabled(False)
+        self.slurm.toggled.connect(self._cluster.setEnabled)
+        self.asking = Background(self, self._show, self._fail)
+        self.creating = Background(self, self._created, self._fail)
+        self._line.connect(self.status.setText)
+        where.python_changed.connect(self.ask)
+
+    def rows(self) -> list[tuple[str, QWidget | QLayout]]:
+        return [
+            ("", column(self.status, self._offer, self._busy, spacing=4)),
+            ("Device", self.device),
+            ("Cluster", row(self.slurm, (self._cluster, 1))),
+        ]
+
+    def cluster(self) -> Cluster | None:
+        if not self.slurm.isChecked():
+            return None
+        gpus = typed.whole_number(self.gpus.text().strip() or 0, "GPUs", 0, 64)
+        return Cluster(self.partition.text().strip(), gpus, self.time_limit.text().strip())
+
+    def ask(self) -> None:
+        """Find out what the chosen Python really has."""
+        self._list_devices({})
+        self._offer.hide()
+        self._busy.hide()
+        self._say("Looking for packages and GPUs…", "")
+        self.asking.run(partial(interpreters.inspect, self._where.interpreter(), devices=True))
+
+    def close(self) -> None:
+        self._closed = True
+
+    def _show(self, python: Interpreter) -> None:
+        if python.path != self._where.interpreter():
+            return
+        try:
+            python.require(interpreters.FOR_TRAINING)
+        except InputError as error:
+            self._fail(error)
+            return
+        self._list_devices(dict(python.devices))
+        gpus = (
+            f"{len(python.devices)} GPU{'s' * (len(python.devices) > 1)}"
+            if python.devices
+            else "no GPU"
+        )
+        self._say(
+            f"Stable-Baselines3 {python.versions['stable_baselines3']}, torch "
+            f"{python.versions.get('torch')}, {gpus}.",
+            "",
+        )
+
+    def _list_devices(self, devices: dict[str, str]) -> None:
+        self.device.clear()
+        for name, text in {"auto": "the faster for this set-up", "cpu": "", **devices}.items():
+            self.device.addItem(f"{name}: {text}" if text else name, name)
+
+    def _create(self) -> None:
+        def on_line(line: str) -> None:
+            if self._closed:
+                raise InputError("Cancelled.")
+            self._line.emit(line[:200])
+
+        self._offer.hide()
+        self._busy.show()
+        self._say("Starting…", "")
+        self.creating.run(partial(provision.create, on_line, _BUILDS[self._build.currentText()]))
+
+    def _created(self, python: str) -> None:
+        self._where.set_interpreter(python)
+        self.ask()
+
+    def _fail(self, error: Exception) -> None:
+        self._busy.hide()
+        if not isinstance(error, InputError):
+            raise error
+        self._offer.show()
+        self._say(str(error), "bad")
+
+    def _say(self, text: str, tone: str) -> None:
+        self.status.setText(text)
+        set_tone(self.status, tone)

@@ -1,0 +1,135 @@
+"""Runs a probe in the background and shows what came of it."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QStackedWidget, QWidget
+
+from gammadoctor.jobs import baseline, probing
+from gammadoctor.model.episodes import Recording
+from gammadoctor.model.errors import InputError
+from gammadoctor.report import probes
+from gammadoctor.ui.jobs.request import Request
+from gammadoctor.ui.kit import errors
+from gammadoctor.ui.kit.background import Background
+from gammadoctor.ui.kit.plot import Plot
+from gammadoctor.ui.kit.widgets import button, label, row, set_tone
+from gammadoctor.ui.probe.results import ProbeResults
+from gammadoctor.ui.probe.setup import ProbeSetup
+
+if TYPE_CHECKING:
+    from gammadoctor.diagnosis.probe.survey import Survey
+
+_Played = tuple[Recording, "tuple[Survey, probes.Charts] | None"]
+
+
+class ProbePage(QWidget):
+    launch_wanted = Signal(object)  # A Request.
+    _progressed = Signal(int, int)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setup, self.results = ProbeSetup(), ProbeResults()
+        self._empty = label(
+            "Choose an environment and press Probe.\n\nIt plays a few random episodes, and shows "
+            "the "
+            "scale, density and delay of the rewards\nat every gamma, before you spend any time "
+            "on training.",
+            "note",
+        )
+        self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._stack = QStackedWidget()
+        self._stack.addWidget(self._empty)
+        self._stack.addWidget(self.results)
+        self.traceback = button("Show the traceback", self._show_traceback, "link")
+        self.setup.add_under_status(self.traceback)
+        self.traceback.hide()
+        layout = row(self.setup, (self._stack, 1))
+        layout.setContentsMargins(8, 8, 8, 0)
+        self.setLayout(layout)
+        self.recording: Recording | None = None
+        self.playing = Background(self, self._show, self._fail)
+        self._cancelled, self._python = False, ""
+        self.setup.start_wanted.connect(self._start)
+        self.setup.cancel_wanted.connect(self.cancel)
+        self.results.launch_wanted.connect(self._launch)
+        self._progressed.connect(self._show_progress)
+
+    def cancel(self) -> None:
+        self._cancelled = True
+
+    def front_plot(self) -> Plot | None:
+        focused = self.focusWidget()
+        return focused if isinstance(focused, Plot) else self.results.figures[0].plot
+
+    def _start(self) -> None:
+        self.traceback.hide()
+        try:
+            probe = self.setup.probe()
+        except InputError as error:
+            self._fail(error)
+            return
+        self._cancelled, self._python = False, probe.python
+        self.setup.show_busy(True)
+        self._show_progress(0, probe.episodes)
+        self.playing.run(partial(self._play, probe))
+
+    def _play(self, probe: probing.Probe) -> _Played:
+        told = -1
+
+        def keep_going(done: int, total: int) -> bool:
+            nonlocal told
+            if done != told and not self._cancelled:
+                self._progressed.emit(told := done, total)
+            return not self._cancelled
+
+        recording = probing.record(probe, keep_going)
+        if not recording.played:
+            return recording, None
+        from gammadoctor.diagnosis.probe.survey import Survey
+
+        survey = Survey(recording)
+        survey.at(0.99)  # Loads the compiled code here, not in the GUI thread.
+        return recording, (survey, probes.Charts(survey))
+
+    def _show_progress(self, done: int, total: int) -> None:
+        self.setup.progress.setRange(0, total if done else 0)
+        self.setup.progress.setValue(done)
+        self._say(f"{done:,} of {total:,} episodes", "")
+
+    def _show(self, played: _Played) -> None:
+        self.recording, found = played
+        self.setup.show_busy(False)
+        self.traceback.setVisible(bool(self.recording.details))
+        said = " ".join([self.recording.error, *self.recording.notices]).strip()
+        steps = sum(len(each.rewards) for each in self.recording.played)
+        self._say(
+            said or (f"Recorded {steps:,} steps." if found else "Cancelled."),
+            "bad" if self.recording.error else "warn" if said else "",
+        )
+        if found:
+            self.results.show_survey(*found)
+        self._stack.setCurrentWidget(self.results if found else self._empty)
+
+    def _fail(self, error: Exception) -> None:
+        self.setup.show_busy(False)
+        if not isinstance(error, InputError):
+            raise error
+        self._say(str(error), "bad")
+
+    def _say(self, text: str, tone: str) -> None:
+        self.setup.status.setText(text)
+        set_tone(self.setup.status, tone)
+
+    def _show_traceback(self) -> None:
+        if self.recording is not None:
+            errors.show_text(self, self.recording.error, self.recording.details)
+
+    def _launch(self, kind: str) -> None:
+        verdict, survey = self.results.verdict, self.results.survey
+        if verdict is not None and survey is not None:
+            found = baseline.Baseline({"algo": "ppo", "gamma": verdict.gamma})
+            self.launch_wanted.emit(
+                Request(kind, found, verdict.fixes, survey.recording.environment, self._python)
+            )

@@ -1,0 +1,136 @@
+"""Keeps the page of runs in step with the follower: opening, progress, and what to select."""
+
+import contextlib
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from gammadoctor import preferences
+from gammadoctor.folders import resource
+from gammadoctor.model.diagnosis import Severity
+from gammadoctor.model.errors import InputError
+from gammadoctor.report import phrases
+from gammadoctor.ui.kit.widgets import button, label, progress_bar, row
+from gammadoctor.ui.runs.entry import Entry
+from gammadoctor.ui.runs.follower import Follower, News
+
+if TYPE_CHECKING:  # It imports pyqtgraph, which the window does not wait for.
+    from gammadoctor.ui.runs.page import RunsPage
+
+_MOST_RECENT = 10
+
+
+class Desk(QWidget):
+    """As a widget, it is the progress bar with its Cancel button."""
+
+    filled = Signal()  # The first run has come in.
+    problems = Signal(object)
+    turned_critical = Signal(object)  # Verdicts.
+    _news = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.follower = Follower(self._news.emit)
+        self._news.connect(self._take)
+        self.opening, self.has_runs = 0, False
+        self._picked_for_user: object = None
+        self.progress = progress_bar("Loading", 180)
+        self.cancel = button("Cancel", self.follower.cancel, "link")
+        self.cancel.setShortcut("Esc")
+        self.setLayout(row(label("Reading…", "note"), self.progress, self.cancel))
+        self.hide()
+
+    @cached_property
+    def page(self) -> "RunsPage":
+        from gammadoctor.ui.runs.page import RunsPage
+
+        page = RunsPage()
+        page.gammas_entered.connect(self._rediagnose)
+        page.settings.tags_corrected.connect(self._rediagnose)
+        return page
+
+    def open(self, paths: Sequence[Path]) -> None:
+        """Load files and folders in the background, beside the runs that are already open."""
+        self.opening += 1
+        self._picked_for_user = self._current_key()
+        self.progress.setValue(0)
+        self.show()
+        self.follower.open(paths)
+
+    def close_all(self) -> None:
+        self.follower.close_all()
+        self.opening, self.has_runs = 0, False
+        self.hide()
+        self.page.clear()
+
+    def _rediagnose(self, gammas: Any = None) -> None:
+        self.follower.rediagnose(gammas)
+
+    def _take(self, news: News) -> None:
+        if news.era != self.follower.era:
+            return
+        entries = [entry for each in news.folders.values() for entry in each]
+        if entries:
+            if not self.opening:
+                self._announce(entries)
+            self.page.update_runs(news.folders)
+            if not self.has_runs:
+                self.has_runs = True
+                self.page.select(min(entries, key=_worst_first).key)
+                self._picked_for_user = self._current_key()
+                self.filled.emit()
+        if news.progress is not None:
+            self.progress.setValue(int(1000 * news.progress))
+        if news.problems:
+            self.problems.emit(news.problems)
+        if news.opened:
+            self._opened(news.opened)
+
+    def _opened(self, paths: Sequence[Path]) -> None:
+        self.opening = max(0, self.opening - 1)
+        self.setVisible(bool(self.opening))
+        places = {(path.parent if path.is_file() else path).parts for path in paths}
+        entries = self.page.table.entries.values() if self.has_runs else ()
+        new = [
+            e for size in {*map(len, places)} for e in entries if e.key[0].parts[:size] in places
+        ]
+        if (
+            new and self._current_key() == self._picked_for_user
+        ):  # The user has chosen none meanwhile.
+            self.page.select(min(new, key=_worst_first).key)
+        if new and len(paths) == 1 and paths[0] != resource("demo"):
+            with contextlib.suppress(InputError):  # A convenience that is not worth a dialog.
+                preferences.write(
+                    "recent", list(dict.fromkeys([str(paths[0]), *recent()]))[:_MOST_RECENT]
+                )
+
+    def _announce(self, entries: Sequence[Entry]) -> None:
+        """Tell of runs that have just turned critical by growing, not by an entered gamma."""
+        known, turned = self.page.table.entries, []
+        for new in (
+            entry.diagnosis for entry in entries if entry.diagnosis.severity == Severity.CRITICAL
+        ):
+            old = known.get((new.run.path, new.run.attempt))
+            if old is None or (
+                old.diagnosis.severity != Severity.CRITICAL and old.diagnosis.run is not new.run
+            ):
+                turned.append(phrases.verdict(new))
+        if turned:
+            self.turned_critical.emit(turned)
+
+    def _current_key(self) -> object:
+        return next((entry.key for entry in self.page.selected()), None) if self.has_runs else None
+
+
+def recent() -> list[str]:
+    """The folders last opened."""
+    folders = preferences.read().get("recent")
+    return [each for each in folders if isinstance(each, str)] if isinstance(folders, list) else []
+
+
+def _worst_first(entry: Entry) -> int:
+    return entry.diagnosis.severity.rank

@@ -4,7 +4,7 @@ import gc
 import threading
 
 import pytest
-from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication
 
@@ -44,7 +44,7 @@ def drop(window, qtbot):
             Qt.KeyboardModifier.ShiftModifier,
         )
         for event in (
-            QDragEnterEvent(QPoint(600, 400), *rest),
+            QDragEnterEvent(QPointF(600, 400), *rest),
             QDropEvent(QPointF(600, 400), *rest),
         ):
             QApplication.sendEvent(window.windowHandle(), event)

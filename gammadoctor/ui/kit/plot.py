@@ -117,9 +117,9 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
         self._redraw()
 
     def _dragged(self) -> None:
-        self._move_to(*self.view.viewRange()[0])
+        self.move_to(*self.view.viewRange()[0])
 
-    def _move_to(self, left: float, right: float) -> None:
+    def move_to(self, left: float, right: float) -> None:
         self.zoom(left, right)
         self.moved.emit(left, right)
 
@@ -231,18 +231,18 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
     def keyPressEvent(self, event: QKeyEvent) -> None:
         left, right = self.view.viewRange()[0]
         if event.key() in (Qt.Key.Key_Home, Qt.Key.Key_0):
-            self._move_to(*self._whole)
+            self.move_to(*self._whole)
         elif move := _KEYS.get(Qt.Key(event.key())):
             middle, half = (
                 (left + right) / 2 + move[0] * (right - left),
                 move[1] * (right - left) / 2,
             )
-            self._move_to(middle - half, middle + half)
+            self.move_to(middle - half, middle + half)
         else:
             event.ignore()
 
     def mouseDoubleClickEvent(self, _: QMouseEvent) -> None:
-        self._move_to(*self._whole)
+        self.move_to(*self._whole)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._pressed_at = event.position()

@@ -49,7 +49,7 @@ class ProbePage(QWidget):
         layout.setContentsMargins(8, 8, 8, 0)
         self.setLayout(layout)
         self.recording: Recording | None = None
-        self.playing = Background(self, self._show, self._fail)
+        self.playing = Background(self, self.show_played, self._fail)
         self._cancelled, self._python = False, ""
         self.setup.start_wanted.connect(self._start)
         self.setup.cancel_wanted.connect(self.cancel)
@@ -98,7 +98,7 @@ class ProbePage(QWidget):
         self.setup.progress.setValue(done)
         self._say(f"{done:,} of {total:,} episodes", "")
 
-    def _show(self, played: _Played) -> None:
+    def show_played(self, played: _Played) -> None:
         self.recording, found = played
         self.setup.show_busy(False)
         self.traceback.setVisible(bool(self.recording.details))

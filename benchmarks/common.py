@@ -11,6 +11,14 @@ from pathlib import Path
 
 COMMAND = [sys.executable, "-m", "gammadoctor"]
 
+# A small process in between, as a child's peak memory starts at that of its parent.
+_TIMER = """
+import resource, subprocess, sys, time
+began = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+"""
+
 
 @contextlib.contextmanager
 def scratch_home():
@@ -28,14 +36,11 @@ def gammadoctor(*arguments):
 
 def measure(command, repeats=3, **options):
     """The least wall-clock seconds of a whole process, and its peak memory in MB."""
-    best = []
-    for _ in range(repeats):
-        began = time.perf_counter()
-        process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, **options)
-        _, process.returncode, usage = os.wait4(process.pid, 0)
-        assert process.returncode == 0, command
-        best.append((time.perf_counter() - began, usage.ru_maxrss / 1024))
-    return min(best)
+    timed = [sys.executable, "-S", "-c", _TIMER, *map(str, command)]
+    runs = (
+        subprocess.run(timed, stdout=subprocess.PIPE, check=True, **options) for _ in range(repeats)
+    )
+    return min(tuple(map(float, each.stdout.split())) for each in runs)
 
 
 def fastest(call, repeats=5):

@@ -73,7 +73,7 @@ def opened(window, folder):
     pause(0.05)
     window.open_paths([folder])
     view = window.runs.diagnosis
-    return wait(lambda: not window.desk.opening and view.diagnosis is not None)
+    return wait(lambda: not window.desk.opening and view.figure.plot.chart.lines)
 
 
 def loading(window, scratch):
@@ -132,10 +132,11 @@ def sliding(window):
 
 
 def a_long_day(window, scratch):
+    # An hour, at one in 2 s.
     live, rounds = (
         logs.write(scratch / "live", logs.rows(50, total=1850)),
         1800,
-    )  # An hour, at one in 2 s.
+    )
     opened(window, live)
     for number in range(rounds):
         if number == 200:

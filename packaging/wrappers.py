@@ -7,7 +7,6 @@ import tarfile
 from pathlib import Path
 
 from build import BUILD, HERE, ROOT, run
-
 from gammadoctor.ui.requirements import DEBIAN_PACKAGES
 
 
@@ -19,9 +18,7 @@ def linux(frozen, dist, version):
     with tarfile.open(
         dist / f"gammadoctor-{version}-linux-{platform.machine()}.tar.gz", "w:gz", compresslevel=6
     ) as archive:
-        archive.add(
-            app, "gammadoctor", filter=lambda entry: entry.replace(uid=0, gid=0, uname="", gname="")
-        )
+        archive.add(app, "gammadoctor", filter=_anonymous)
     _deb(app, dist, version)
 
 
@@ -90,10 +87,11 @@ def macos(frozen, dist, version):
     disk = BUILD / "disk"
     shutil.rmtree(disk, ignore_errors=True)
     shutil.copytree(frozen / "gammadoctor.app", disk / "gammadoctor.app", symlinks=True)
+    # Beside it: inside would break its signature.
     for name in (
         "LICENSE.txt",
         "THIRD-PARTY-NOTICES.txt",
-    ):  # Beside it: inside would break its signature.
+    ):
         shutil.copy(frozen / "gammadoctor" / name, disk)
     (disk / "Applications").symlink_to("/Applications")
     image = dist / f"gammadoctor-{version}-macos-{platform.machine()}.dmg"

@@ -137,5 +137,5 @@ OTHER_TASKS = [
 
 # The rules were written while looking at the first two sets. Once a miss in the held-out set has
 # led to a change of rule, give it a new seed.
-HELD_OUT = [case._replace(setup=case.setup | {"seed": 3}) for case in OTHER_TASKS]
+HELD_OUT = [case._replace(setup=case.setup | {"seed": 4}) for case in OTHER_TASKS]
 SETS = {"development": DEVELOPMENT, "other-tasks": OTHER_TASKS, "held-out": HELD_OUT}

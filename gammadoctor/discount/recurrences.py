@@ -8,10 +8,15 @@ from gammadoctor.model.run import Floats, Ints
 _NEGLIGIBLE = 1e-290  # Arithmetic on anything smaller is a hundred times slower.
 
 
-@compiled
 def returns(rewards: Floats, bounds: Ints, gamma: float) -> tuple[Floats, float, float]:
     """Each episode's return from its first step; the mean and RMS of returns from every step."""
-    firsts, total, squares = np.empty(len(bounds) - 1), 0.0, 0.0
+    firsts = np.empty(len(bounds) - 1)
+    return firsts, *_returns(rewards, bounds, gamma, firsts)
+
+
+@compiled
+def _returns(rewards: Floats, bounds: Ints, gamma: float, firsts: Floats) -> tuple[float, float]:
+    total = squares = 0.0
     for episode in range(len(firsts)):
         value = 0.0
         for step in range(bounds[episode + 1] - 1, bounds[episode] - 1, -1):
@@ -21,7 +26,7 @@ def returns(rewards: Floats, bounds: Ints, gamma: float) -> tuple[Floats, float,
             total += value
             squares += value * value
         firsts[episode] = value
-    return firsts, total / len(rewards), (squares / len(rewards)) ** 0.5
+    return total / len(rewards), (squares / len(rewards)) ** 0.5
 
 
 @compiled

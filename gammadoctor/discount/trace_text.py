@@ -106,7 +106,9 @@ def _is_path(text: str) -> bool:
 def _numbers(text: str) -> Floats:
     """With semicolons between numbers, a comma is a decimal one."""
     text = re.sub(
-        r"(?<=\d)\s*[*×x]\s*", r"*", text.replace(",", ".") if ";" in text and ", " not in text else text
+        r"(?<=\d)\s*[*×x]\s*",
+        r"*",
+        text.replace(",", ".") if ";" in text and ", " not in text else text,
     )
     if re.search(r"\d,\d", text) and re.search(r"\d\s+[-+]?\d", text):
         raise InputError(

@@ -131,9 +131,8 @@ def _wait(
             done = sum(name.endswith(".episode") and name[0] != "." for name in os.listdir(folder))
             next_count = now + max(0.1, 20 * (time.monotonic() - now))
             if (folder / "console.log").stat().st_size > _MOST_CONSOLE_BYTES:
-                os.truncate(
-                    folder / "console.log", 0
-                )  # It prints at every step; keep the end only.
+                # It prints at every step; keep the end only.
+                os.truncate(folder / "console.log", 0)
         if not keep_going(done):
             return True
         if grace is None and any(worker.returncode for worker in workers):

@@ -73,9 +73,8 @@ def start(
     if sys.platform == "win32":
         import ctypes
 
-        ctypes.windll.kernel32.SetDllDirectoryW(
-            None
-        )  # The bundle's libraries are not for children.
+        # The bundle's libraries are not for children.
+        ctypes.windll.kernel32.SetDllDirectoryW(None)
         options = {
             "creationflags": subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
         }

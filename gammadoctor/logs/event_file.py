@@ -14,7 +14,7 @@ from gammadoctor.logs.points import PointBuffer
 from gammadoctor.logs.scanner import GOOD_END, PATIENCE, POSITION, RECORD_SIZE
 from gammadoctor.model.run import Series, Value
 
-CHUNK_BYTES = 1 << 22
+CHUNK_BYTES = 12 << 20
 MAX_RECORD_BYTES = 1 << 26  # Larger records are videos or graphs, and are stepped over unread.
 MAX_GAPS_NAMED = 5
 _SEAL_BYTES = 32

@@ -43,7 +43,8 @@ class PointBuffer:
         """Hand over the chunk's points, tag by tag. Call it before the next chunk is scanned."""
         count, self.state[scanner.COUNT] = int(self.state[scanner.COUNT]), 0
         ends = np.zeros(len(self._keys), np.int64)
-        points = Series(np.empty(count, np.int64), np.empty(count), np.empty(count))
+        block = np.empty((3, count))  # One large allocation faults fewer pages than three.
+        points = Series(block[0].view(np.int64), block[1], block[2])
         ints, reals = self._ints[:count], self._reals[:count]
         scanner.group(ints, reals, ends, points.steps, points.values, points.wall_times)
         start = 0

@@ -80,6 +80,9 @@ def _checksum_holds(data: Bytes, at: int, end: int) -> bool:
     while at + 8 <= end:
         crc = _fold(crc ^ _u32(data, at), 4) ^ _fold(_u32(data, at + 4), 0)
         at += 8
+    if at + 4 <= end:
+        crc = _fold(crc ^ _u32(data, at), 0)
+        at += 4
     while at < end:
         crc = int(np.int64(_CRC[0, (crc ^ _byte(data, at)) & 255])) ^ crc >> 8
         at += 1

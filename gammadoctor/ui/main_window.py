@@ -26,9 +26,8 @@ from gammadoctor.ui.menus import PAGES, Menus
 from gammadoctor.ui.runs.desk import Desk, recent
 from gammadoctor.ui.welcome import Welcome
 
-if (
-    TYPE_CHECKING
-):  # Pages are imported and built on first use: the window shows before pyqtgraph loads.
+# Pages are imported and built on first use: the window shows before pyqtgraph loads.
+if TYPE_CHECKING:
     from gammadoctor.ui.horizon.page import HorizonPage
     from gammadoctor.ui.jobs.page import JobsPage
     from gammadoctor.ui.probe.page import ProbePage
@@ -110,7 +109,7 @@ class MainWindow(QMainWindow):
 
     def _get_ready(self) -> None:
         """Use the seconds before the first drop."""
-        self.runs.ensurePolished()
+        self.runs.rehearse()
         self.desk.follower.start()
         self.monitor.refresh()
 
@@ -145,9 +144,8 @@ class MainWindow(QMainWindow):
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
-            event.setDropAction(
-                Qt.DropAction.CopyAction
-            )  # After a move, the source would delete it.
+            # After a move, the source would delete it.
+            event.setDropAction(Qt.DropAction.CopyAction)
             event.accept()
             self.welcome.highlight(True)
 

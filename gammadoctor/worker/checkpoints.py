@@ -46,9 +46,8 @@ def restore(checkpoint: Path, spec: dict[str, Any], envs: VecEnv, device: str) -
         envs = VecNormalize.load(str(checkpoint / "vecnormalize.pkl"), envs)
     algorithm = getattr(sb3, spec["settings"]["algo"].upper())
     model: BaseAlgorithm = algorithm.load(checkpoint / "model.zip", envs, device)
-    model.set_random_seed(
-        (spec["seed"] + model.num_timesteps) % 2**32
-    )  # Not the first episodes again.
+    # Not the first episodes again.
+    model.set_random_seed((spec["seed"] + model.num_timesteps) % 2**32)
     if isinstance(model, OffPolicyAlgorithm) and (checkpoint / "replay_buffer.pkl").exists():
         model.load_replay_buffer(checkpoint / "replay_buffer.pkl")
     return model

@@ -73,9 +73,8 @@ def train(
 ) -> dict[str, Any]:
     """Begin or resume the run, and return the end of its status."""
     spec, checkpoint = protocol.read_json(run / "spec.json"), protocol.latest_checkpoint(run)
-    if (
-        device.startswith("cuda") and not torch.cuda.is_available()
-    ):  # SB3 would fall back in silence.
+    # SB3 would fall back in silence.
+    if device.startswith("cuda") and not torch.cuda.is_available():
         raise RuntimeError(
             f"{device} was asked for, but torch {torch.__version__} sees no GPU here"
         )

@@ -51,9 +51,8 @@ def test_real_logs(fixture, library, algorithm, steps):
         )
         for name in ("return", "value_loss"):
             assert signals[name].series.steps[-1] == pytest.approx(steps, rel=0.1)
-        if (
-            "entropy" in signals and algorithm != "DreamerV3"
-        ):  # Two even actions, or one of unit std.
+        # Two even actions, or one of unit std.
+        if "entropy" in signals and algorithm != "DreamerV3":
             assert min(abs(signals["entropy"].series.values[0] - h) for h in (0.69, 1.42)) < 0.12
 
 

@@ -38,9 +38,8 @@ def header(length):
 @given(st.lists(payloads, max_size=12), st.sampled_from([16, 100, 1 << 22]))
 def test_sound_files_read_as_protobuf_does(path, monkeypatch, some, chunk):
     monkeypatch.setattr(event_file, "CHUNK_BYTES", chunk)
-    file = read(
-        path, b"".join(map(frame, some * 2))
-    )  # The second time, the scanner knows the tags.
+    # The second time, the scanner knows the tags.
+    file = read(path, b"".join(map(frame, some * 2)))
     assert contents(file) == expected(some * 2)
     assert file.notices() == []
 
@@ -134,7 +133,7 @@ def test_no_claim_makes_it_allocate_or_rescan_without_end(path):
     file = read(path, header(2**31) * 10 + header(1 << 20) * 200_000)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 30e6
+    assert peak < 8 * file.path.stat().st_size
     assert file.scalars() == {}
 
 

@@ -58,9 +58,8 @@ def test_pre_emption_cancel_and_resume(cli):
     assert cli.json("jobs", "stop", job)["state"] == "stopped"
     cli.json("jobs", "resume", job)
     until(job, resumed(2))
-    subprocess.run(
-        ["scancel", f"--name=gammadoctor-{job}"], check=True
-    )  # As an administrator might.
+    # As an administrator might.
+    subprocess.run(["scancel", f"--name=gammadoctor-{job}"], check=True)
     assert until(job, lambda now: not now.active).state == "interrupted"
 
 

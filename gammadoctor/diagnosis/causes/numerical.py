@@ -37,10 +37,10 @@ def _blow_up(case: Case) -> Sighting | None:
     error = case.squared_error
     if error is None or len(error) < 4 or error.highest < BLOW_UP:
         return None
-    # Judged against the recent past: the untrained critic's errors may have been large too.
-    leaps = error.values[3:] > BLOW_UP * np.maximum.reduce(
-        [error.values[n : n - 3] for n in range(3)]
-    )
+    # Out of a calm: a loss that was already climbing, and is merely logged seldom, is diverging.
+    recent = np.array([error.values[n : n - 3] for n in range(3)])
+    calm = (recent[0] >= recent[1]) | (recent[1] >= recent[2]) | (recent[2] <= 3 * recent[0])
+    leaps = calm & (error.values[3:] > BLOW_UP * recent.max(axis=0))
     leaps &= error.values[3:] > 1000 * np.maximum(np.maximum.accumulate(error.values)[2:-1], 100)
     if not leaps.any():
         return None

@@ -246,9 +246,8 @@ def _clip_bites(facts: Facts) -> Found:
 def _observation_scale(facts: Facts) -> Found:
     mean, spread, *_ = facts.rewards.episodes.observations
     sizes = np.hypot(mean, spread)
-    if (
-        len(sizes) < 2 or sizes.max() < LARGE_OBSERVATIONS
-    ):  # A single number may be a state's index.
+    # A single number may be a state's index.
+    if len(sizes) < 2 or sizes.max() < LARGE_OBSERVATIONS:
         return None
     evidence = f"Observation {int(sizes.argmax())} has a typical size of {figure(sizes.max())}."
     why = (

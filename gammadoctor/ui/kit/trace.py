@@ -12,7 +12,8 @@ from gammadoctor.report.charts import Chart, Line, Style, on_log_axis, to_height
 from gammadoctor.report.thinning import Thinned, Thinner
 from gammadoctor.ui.kit import theme
 
-_SMOOTH_UP_TO = 700  # Points. Wide or antialiased pens cost ten times as much as a plain one.
+# Wide or antialiased pens cost ten times as much as a plain one, for each pixel of ink.
+_SMOOTH_POINTS, _SMOOTH_INK = 700, 25  # The ink is in heights of the plot.
 
 
 class Trace:
@@ -60,7 +61,8 @@ class Trace:
     def draw(self, low: float, high: float, smooth: bool) -> None:
         """Qt loses a line whose end lies extremely far outside the view, so those are pulled in."""
         shown, reach = self.shown, 1000 * (high - low)
-        smooth = smooth and len(shown.x) <= _SMOOTH_UP_TO and self.line.style != Style.FAINT
+        smooth &= len(shown.x) <= _SMOOTH_POINTS and self.line.style != Style.FAINT
+        smooth = smooth and np.nansum(np.abs(np.diff(shown.y))) <= _SMOOTH_INK * (high - low)
         colour = QColor(self.colour)
         if self.line.style == Style.FAINT:  # Mixed rather than translucent, which is slow.
             paper = theme.colour("surface")
@@ -70,7 +72,7 @@ class Trace:
         dashes = Qt.PenStyle.DashLine if self.line.style == Style.DASHED else Qt.PenStyle.SolidLine
         pen = pg.mkPen(colour, width=1.6 if smooth else 1, style=dashes)
         y = shown.y.clip(low - reach, high + reach)
-        self.curve.setData(shown.x, y, pen=pen, antialias=smooth, connect="finite")
+        self.curve.setData(shown.x, y, pen=pen, antialias=bool(smooth), connect="finite")
         if len(shown.dots) or len(self.dots.data):
             self.dots.setData(shown.x[shown.dots], y[shown.dots])
 

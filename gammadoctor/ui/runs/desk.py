@@ -38,6 +38,7 @@ class Desk(QWidget):
         self._news.connect(self._take)
         self.opening, self.has_runs = 0, False
         self._picked_for_user: object = None
+        self._worst_new: Entry | None = None
         self.progress = progress_bar("Loading", 180)
         self.cancel = button("Cancel", self.follower.cancel, "link")
         self.cancel.setShortcut("Esc")
@@ -63,7 +64,7 @@ class Desk(QWidget):
 
     def close_all(self) -> None:
         self.follower.close_all()
-        self.opening, self.has_runs = 0, False
+        self.opening, self.has_runs, self._worst_new = 0, False, None
         self.hide()
         self.page.clear()
 
@@ -77,6 +78,8 @@ class Desk(QWidget):
         if entries:
             if not self.opening:
                 self._announce(entries)
+            elif news.progress is not None or news.opened:
+                self._worst_new = min(filter(None, [self._worst_new, *entries]), key=_worst_first)
             self.page.update_runs(news.folders)
             if not self.has_runs:
                 self.has_runs = True
@@ -93,15 +96,9 @@ class Desk(QWidget):
     def _opened(self, paths: Sequence[Path]) -> None:
         self.opening = max(0, self.opening - 1)
         self.setVisible(bool(self.opening))
-        places = {(path.parent if path.is_file() else path).parts for path in paths}
-        entries = self.page.table.entries.values() if self.has_runs else ()
-        new = [
-            e for size in {*map(len, places)} for e in entries if e.key[0].parts[:size] in places
-        ]
-        if (
-            new and self._current_key() == self._picked_for_user
-        ):  # The user has chosen none meanwhile.
-            self.page.select(min(new, key=_worst_first).key)
+        new, self._worst_new = self._worst_new, None
+        if new and self._current_key() == self._picked_for_user:  # The user chose none meanwhile.
+            self.page.select(new.key)
         if new and len(paths) == 1 and paths[0] != resource("demo"):
             with contextlib.suppress(InputError):  # A convenience that is not worth a dialog.
                 preferences.write(
@@ -133,4 +130,4 @@ def recent() -> list[str]:
 
 
 def _worst_first(entry: Entry) -> int:
-    return entry.diagnosis.severity.rank
+    return entry.rank

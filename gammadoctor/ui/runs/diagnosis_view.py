@@ -1,6 +1,7 @@
 """One run: the verdict first, the evidence under it."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QFrame, QWidget
@@ -9,6 +10,7 @@ from gammadoctor.model.diagnosis import Check, Diagnosis, Span
 from gammadoctor.report import charts, outline, phrases
 from gammadoctor.report.charts import Chart
 from gammadoctor.ui.kit import theme
+from gammadoctor.ui.kit.background import Background
 from gammadoctor.ui.kit.figure import Figure
 from gammadoctor.ui.kit.plot import Plot, link
 from gammadoctor.ui.kit.reader import Reader
@@ -22,8 +24,10 @@ from gammadoctor.ui.kit.widgets import (
     shrinking,
     tooltip,
 )
-from gammadoctor.ui.runs.entry import Entry, key_of
+from gammadoctor.ui.runs.entry import Entry, Key, key_of
 from gammadoctor.ui.runs.verdict import Verdict
+
+_QUICK_POINTS = 100_000  # A longer run's charts are prepared in the background.
 
 
 class CheckCard(QFrame):
@@ -37,10 +41,11 @@ class CheckCard(QFrame):
         self.plot = Plot(f"Plot of checklist step {number}")
         self.evidence, self._rule = label(wrap=True), label(kind="small", wrap=True)
         self._how = button("Copy code to log it", self._copy, "link")
+        # Equal heights keep the plots level.
         for text, lines in (
             (self.evidence, 4),
             (self._rule, 2),
-        ):  # Equal heights keep the plots level.
+        ):
             text.setAlignment(Qt.AlignmentFlag.AlignTop)
             text.ensurePolished()
             text.setFixedHeight(lines * text.fontMetrics().lineSpacing() + 2)
@@ -79,6 +84,8 @@ class DiagnosisView(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.diagnosis: Diagnosis | None = None
+        self._shown: Key | None = None
+        self._charting = Background(self, self._show)
         self.verdict, self.figure = Verdict(), Figure("Episode return")
         self.details = Reader("Findings and fixes")
         self.cards = [CheckCard(number) for number in range(1, 5)]
@@ -93,16 +100,26 @@ class DiagnosisView(QWidget):
         diagnosis = entries[0].diagnosis if entries else None
         if diagnosis is self.diagnosis:
             return
-        old, self.diagnosis = self.diagnosis, diagnosis
+        self.diagnosis = diagnosis
         if diagnosis is None:
+            self._shown = None
             for plot in self.plots:
                 plot.show_chart(Chart())
+        elif diagnosis.run.points > _QUICK_POINTS:
+            self.verdict.show_diagnosis(diagnosis, self._shown == key_of(diagnosis.run))
+            self._charting.run(partial(_charted, diagnosis))
+        else:
+            self._show(_charted(diagnosis))
+
+    def _show(self, charted: tuple[Diagnosis, list[Chart]]) -> None:
+        diagnosis, (returns, *of_checks) = charted
+        if diagnosis is not self.diagnosis:
             return
-        same = old is not None and key_of(old.run) == key_of(diagnosis.run)
+        same, self._shown = self._shown == key_of(diagnosis.run), key_of(diagnosis.run)
         self.verdict.show_diagnosis(diagnosis, same)
-        self.figure.show_chart(charts.of_return(diagnosis), same)
-        for each, check in zip(self.cards, diagnosis.checklist, strict=True):
-            each.show_check(check, charts.of_check(diagnosis, check), same)
+        self.figure.show_chart(returns, same)
+        for each, check, chart in zip(self.cards, diagnosis.checklist, of_checks, strict=True):
+            each.show_check(check, chart, same)
         ends = [end for plot in self.plots if plot.chart.lines for end in plot.whole]
         for plot in self.plots if ends else ():
             plot.set_whole(min(ends), max(ends))
@@ -129,3 +146,8 @@ class DiagnosisView(QWidget):
             *(blocks or outline.of_nothing_found(diagnosis)),
             *outline.of_notices(diagnosis.notices),
         ]
+
+
+def _charted(diagnosis: Diagnosis) -> tuple[Diagnosis, list[Chart]]:
+    of_checks = (charts.of_check(diagnosis, check) for check in diagnosis.checklist)
+    return diagnosis, [charts.of_return(diagnosis), *of_checks]

@@ -17,20 +17,21 @@ _SPARK_POINTS = 32
 
 @dataclass(frozen=True, eq=False)
 class Entry:
-    """Attributes:
-    name: The run's name, with as much of its path as lies below the folder that was opened.
-    spark: The return's shape, from 0 to 1.
-    words: What the filter searches.
+    """One row.
+
+    Attributes:
+        name: The run's name, with as much of its path as lies below the folder that was opened.
+        spark: The return's shape, from 0 to 1.
+        words: What the filter searches.
+        rank: Of its severity, the worst first.
     """
 
+    key: Key
     diagnosis: Diagnosis
     name: str
     spark: tuple[float, ...]
     words: str
-
-    @property
-    def key(self) -> Key:
-        return key_of(self.diagnosis.run)
+    rank: int
 
 
 def key_of(run: Run) -> Key:
@@ -53,7 +54,8 @@ def entry(diagnosis: Diagnosis, opened: Path) -> Entry:
         phrases.origin(diagnosis),
     )
     words = " ".join(facts).lower()
-    return Entry(diagnosis, name, _spark(diagnosis), f"{words} {phrases.plain(words)}")
+    words = f"{words} {phrases.plain(words)}"
+    return Entry(key_of(run), diagnosis, name, _spark(diagnosis), words, diagnosis.severity.rank)
 
 
 def _spark(diagnosis: Diagnosis) -> tuple[float, ...]:

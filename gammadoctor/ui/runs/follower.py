@@ -175,7 +175,8 @@ class Follower:
             self._attend()
             if self._news.progress is not None:
                 self._news.progress = share
-            due = time.monotonic() - self._told_at > _BATCH_SECONDS
+            # The list is sorted again for each batch, so a longer list gets them less often.
+            due = time.monotonic() - self._told_at > _BATCH_SECONDS * (1 + len(source.runs) / 4000)
             if due and (self._news.folders or self._news.progress is not None):
                 self._flush()
             let_the_gui_finish()

@@ -7,7 +7,8 @@ from PySide6.QtCore import QItemSelectionModel, Qt, QTimer, Signal
 from PySide6.QtWidgets import QSplitter, QStackedWidget, QTabWidget
 
 from gammadoctor.jobs import baseline
-from gammadoctor.model.diagnosis import Diagnosis
+from gammadoctor.model.diagnosis import Diagnosis, Severity
+from gammadoctor.report import phrases
 from gammadoctor.ui.jobs.request import Request
 from gammadoctor.ui.kit.plot import Plot
 from gammadoctor.ui.kit.widgets import column, field, label, panel
@@ -20,6 +21,7 @@ from gammadoctor.ui.runs.settings_view import SettingsView
 from gammadoctor.ui.runs.table_model import RunTable
 
 _SELECT = QItemSelectionModel.SelectionFlag.ClearAndSelect | QItemSelectionModel.SelectionFlag.Rows
+_WARNING = Severity.WARNING.rank
 
 
 class RunsPage(QSplitter):
@@ -71,6 +73,13 @@ class RunsPage(QSplitter):
         self.scalars.figure.plot.picked.connect(self._find)
         self.diagnosis.verdict.gamma_entered.connect(self._enter_gamma)
         self.diagnosis.verdict.fix.launch_wanted.connect(self._launch)
+
+    def rehearse(self) -> None:
+        """Pay for the first layout, and for the fonts of our signs, before a run is waiting."""
+        if not self.table.entries:
+            self.diagnosis.verdict.headline.setText("".join(phrases.SEVERITY_MARKS.values()))
+            self._tally.setText("".join(phrases.STATUS_MARKS.values()) + "━→")
+            self.grab()
 
     def update_runs(self, folders: Mapping[Path, Sequence[Entry]]) -> None:
         self.table.update(folders)
@@ -147,7 +156,7 @@ class RunsPage(QSplitter):
         rows, total = self.table.rows, len(self.table.entries)
         if rows and not self.selection.hasSelection():
             self.select(rows[0].key)
-        troubled = sum(entry.diagnosis.cause is not None for entry in rows)
+        troubled = sum(entry.rank <= _WARNING for entry in rows)
         shown = f"{len(rows):,} of {total:,}" if len(rows) < total else f"{total:,}"
         self._tally.setText(f"{shown} run{'s' * (total != 1)}, {troubled:,} in trouble")
         self._stack.setCurrentWidget(self.tabs if rows else self._nothing)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from operator import attrgetter, itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -63,7 +64,7 @@ def _gamma(entry: Entry) -> str:
 
 COLUMNS = (
     Column("Run", 210, lambda e: natural_order(e.name), lambda e: e.name),
-    Column("Verdict", 104, lambda e: e.diagnosis.severity.rank, _verdict),
+    Column("Verdict", 104, attrgetter("rank"), _verdict),
     Column("Cause", 200, lambda e: _cause(e) or None, _cause),
     _number("Failed at", lambda d: d.course.failure[0] if d.course.failure else None, count),
     _number("Best return", lambda d: d.course.best, figure),
@@ -82,50 +83,77 @@ class RunTable(QAbstractTableModel):
         self.entries: dict[Key, Entry] = {}
         self.rows: list[Entry] = []
         self._words: list[str] = []
+        self._values: dict[Entry, tuple[bool, Any, int]] = {}  # What each listed run sorts by.
+        self._places: dict[Key, int] = {}  # Ties stay in the order in which they came.
         self._column, self._descending = VERDICT, False
 
     def update(self, folders: Mapping[Path, Sequence[Entry]]) -> None:
         """Take these as the runs that each folder now has."""
+        successors = {}
         for folder, entries in folders.items():
             attempt = len(entries) + 1
-            while self.entries.pop((folder, attempt), None):
+            while gone := self.entries.pop((folder, attempt), None):
+                self._values.pop(gone, None)
                 attempt += 1
-            self.entries |= {entry.key: entry for entry in entries}
-        self._arrange()
+            for entry in entries:
+                if old := self.entries.get(entry.key):
+                    successors[old] = entry
+                    self._values.pop(old, None)
+                self.entries[entry.key] = entry
+                self._list(entry)
+        self._arrange(successors)
 
     def clear(self) -> None:
         self.entries = {}
-        self._arrange()
+        self._list_again()
 
     def set_filter(self, text: str) -> None:
         """Keep the runs whose name, verdict, cause, library or environment has every word."""
         self._words = text.lower().split()
-        self._arrange()
+        self._list_again()
 
     def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
         self._column, self._descending = max(column, 0), order == Qt.SortOrder.DescendingOrder
-        self._arrange()
+        self._list_again()
 
     def row_of(self, key: Key) -> int | None:
-        return next((row for row, entry in enumerate(self.rows) if entry.key == key), None)
+        entry = self.entries.get(key)
+        return self.rows.index(entry) if entry is not None and entry in self._values else None
 
-    def _arrange(self) -> None:
+    def _list(self, entry: Entry) -> None:
+        if all(word in entry.words for word in self._words):
+            value = COLUMNS[self._column].value(entry)
+            place = self._places.setdefault(entry.key, len(self._places))
+            self._values[entry] = (
+                (value is None) != self._descending,
+                0 if value is None else value,
+                place,
+            )
+
+    def _list_again(self) -> None:
+        self._values, self._places = {}, {}
+        for entry in self.entries.values():
+            self._list(entry)
+        self._arrange({})
+
+    def _arrange(self, successors: Mapping[Entry, Entry]) -> None:
         """Move rows rather than reset them, so that selection and scrolling survive a load."""
-        value = COLUMNS[self._column].value
-        kept = [e for e in self.entries.values() if all(word in e.words for word in self._words)]
-        rows = sorted(
-            (e for e in kept if value(e) is not None), key=value, reverse=self._descending
+        # Kept in order, so that the next sort has only the newcomers to place.
+        self._values = dict(
+            sorted(self._values.items(), key=itemgetter(1), reverse=self._descending)
         )
-        rows += [entry for entry in kept if value(entry) is None]
+        rows = list(self._values)
         before = len(self.rows)
         if len(rows) > before:
             self.beginInsertRows(_ROOT, before, len(rows) - 1)
             self.rows = self.rows + rows[before:]  # Stand-ins, until the rows are put in order.
             self.endInsertRows()
         self.layoutAboutToBeChanged.emit()
-        places = {entry.key: row for row, entry in enumerate(rows)}
+        places = dict(zip(rows, range(len(rows)), strict=True))
         old = self.persistentIndexList()
-        moved = [places.get(self.rows[index.row()].key) for index in old]
+        moved = [
+            places.get(successors.get(e, e)) for e in (self.rows[index.row()] for index in old)
+        ]
         self.rows = rows + self.rows[len(rows) :]
         new = [
             _ROOT if row is None else self.index(row, i.column())

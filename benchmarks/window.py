@@ -73,7 +73,9 @@ def opened(window, folder):
     pause(0.05)
     window.open_paths([folder])
     view = window.runs.diagnosis
-    return wait(lambda: not window.desk.opening and view.figure.plot.chart.lines)
+    return wait(
+        lambda: not window.desk.opening and (view.figure.plot.chart.lines or not view.isVisible())
+    )
 
 
 def loading(window, scratch):

@@ -1,6 +1,7 @@
 """Diagnose every run in some event files or folders."""
 
 import argparse
+import sys
 import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -50,10 +51,14 @@ def run(args: argparse.Namespace) -> int:
     if args.watch:
         return _watch(args)
     severities = set()
+    # Notices and all.
+    on_screen = args.format == "text" and not args.output and sys.stdout.isatty()
 
     def noting(diagnoses: Iterable["Diagnosis"]) -> Iterator["Diagnosis"]:
         for diagnosis in diagnoses:
             severities.add(diagnosis.severity)
+            for each in () if on_screen else diagnosis.notices:
+                notice(f"{diagnosis.run.name}: {each}")
             yield diagnosis
 
     diagnoses = api.each_diagnosis(args.paths, args.gamma, dict(args.map), notice)

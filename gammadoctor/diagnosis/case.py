@@ -168,7 +168,11 @@ class Case:
     @property
     def hasty(self) -> bool:
         """Whether the learning rate is known to be far above what such networks are trained at."""
-        return (self.known("learning_rate") or 0) >= max(5e-3, 10 * self.usual_learning_rate)
+        limit, logged = max(5e-3, 10 * self.usual_learning_rate), self.curve(Name.LEARNING_RATE)
+        # An adaptive schedule may touch such a rate while the KL is small, and leave it again.
+        return (self.known("learning_rate") or 0) >= limit and (
+            logged is None or logged.level(0) >= limit / 3
+        )
 
     def _logged_settings(self, settings: Settings) -> Settings:
         rates = self.curve(Name.LEARNING_RATE)

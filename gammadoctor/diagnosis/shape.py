@@ -74,6 +74,10 @@ class Shape:
         means, errors, fall = self.stretches.means, self.stretches.errors, self.best - self.final
         certain = fall > SIGNIFICANT * math.hypot(errors[self.top], errors[-1])
         if self.rose:
+            # One that has come back from such dips before is judged by its last fifth.
+            recovered = means[: np.flatnonzero(means >= self.best - 0.25 * self.gain)[-1] + 1]
+            if (np.maximum.accumulate(recovered) - recovered).max() >= 0.8 * fall:
+                fall = self.best - float(means[-max(1, len(means) // 5) :].mean())
             return fall >= (LEAST_FALL if certain else ALL_BUT_LOST) * self.gain
         # It may have begun well, from a saved model. A fall from the very start is a stall.
         lasted = int(np.flatnonzero(means >= self.best - 0.25 * abs(fall))[-1]) >= len(means) // 8

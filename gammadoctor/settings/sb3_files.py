@@ -68,7 +68,7 @@ def vec_normalize(path: Path) -> dict[str, Value]:
 def monitor(path: Path) -> dict[str, Value]:
     """The start time and environment id in a Monitor file's first line."""
     with path.open(encoding="utf-8-sig", errors="replace") as file:
-        header = re.search(r"\{.*\}", file.readline(4096))
+        header = re.search(r"\{.*\}", file.read(4096))
     if header is None:
         raise Unreadable("its first line is not a Monitor header")
     return from_json(header[0].replace('""', '"'))  # A spreadsheet doubles the quotes.

@@ -34,12 +34,11 @@ class _Steward(BaseCallback):
             report,
             told_to_stop,
         )
-        self._every = spec.get("checkpoint_seconds", CHECKPOINT_SECONDS)
         self.stopped = False
 
     def _on_training_start(self) -> None:
         self._began, self._first = time.monotonic(), self.model.num_timesteps
-        self._next_report, self._next_save = self._began, self._began + self._every
+        self._next_report, self._next_save = self._began, self._began + CHECKPOINT_SECONDS
         self._printed = -1
 
     def _on_rollout_start(self) -> None:
@@ -47,7 +46,7 @@ class _Steward(BaseCallback):
         if (now := time.monotonic()) > self._next_save:
             checkpoints.save(self.model, self._run)
             self._next_save = time.monotonic() + max(
-                self._every, _CHECKPOINT_SHARE * (time.monotonic() - now)
+                CHECKPOINT_SECONDS, _CHECKPOINT_SHARE * (time.monotonic() - now)
             )
 
     def _on_step(self) -> bool:

@@ -91,6 +91,9 @@ HEALTHY = {
     "spikes of a tiny loss": healthy_ppo(value_loss=1e-6 + SPIKES),
     "a gradient at twice its median": healthy_ppo(grad_norm=np.where(ROW == 30, 2, 1)),
     "no episode has ended yet": healthy_ppo(ep_rew_mean=until(3, np.nan, RISE)),
+    "a dip like those that it came back from": healthy_ppo(
+        ep_rew_mean=np.where((ROW > 57) | (abs(ROW - 40) < 2), 60, RISE)
+    ),
     "a return with a large constant part": healthy_ppo(ep_rew_mean=5000 + RISE),
     "a critic loss that grows with the return": off_policy(30 * RISE, 0.1 + ROW**2, RISE),
 }
@@ -119,6 +122,11 @@ def test_look_alikes_are_left_quiet(tmp_path, name, gamma):
         (),
     )
     assert not {check.status for check in diagnosis.checklist} & {"warn", "fail"}
+
+
+@pytest.mark.parametrize("returns", [-500 + 2 * (ROW > 9), -1288 + ROW / 2, -1200 + ROW])
+def test_a_drift_of_a_few_per_cent_is_not_learning(tmp_path, returns):
+    assert diagnosed(tmp_path, healthy_ppo(ep_rew_mean=returns)).outcome == "stalled"
 
 
 def test_an_assumed_gamma_is_never_blamed(tmp_path):

@@ -132,6 +132,9 @@ def test_typed_traces(text):
         "reward\n0\n-1,5\n20\n",
         ",value\n0,0.0\n1,-1.5\n2,20.0\n",
         "sep=;\n0;-1,5;20",
+        "step,reward\n(n),(points)\n0,0\n1,-1.5\n2,20\n",
+        "0,\n-1.5,\n20,\n",
+        "my rewards\n0\n\n-1.5\n\n20\n",
     ],
 )
 def test_saved_traces(tmp_path, content):
@@ -148,6 +151,9 @@ def test_saved_traces(tmp_path, content):
         ('r\n"1,234"\n', "thousands"),
         ("step,reward\n0,1\n50,2\n", "skips"),
         ("", "no numbers"),
+        ("#DIV/0!\n1\n", "line 1"),
+        ("1\n2\n\n3\n", "line 3 is empty"),
+        ("step,reward\n0,\n1,\n", "which column"),
     ],
 )
 def test_unclear_files_are_refused_with_the_cause(tmp_path, content, why):

@@ -13,6 +13,7 @@ import torch
 from stable_baselines3.common.logger import Logger
 
 from gammadoctor.worker import checkpoints, protocol, training
+from gammadoctor.worker import run as worker_run
 from gammadoctor.worker.dual_gamma import lambda_returns
 from gammadoctor.worker.events import EventLog
 from gammadoctor.worker.recorder import Diverged, Recorder
@@ -176,3 +177,28 @@ def test_a_nan_is_logged_before_the_run_dies(tmp_path):
         "numerical",
         200,
     )
+
+
+def test_checkpoints_are_made_on_the_way_and_outlast_a_nan(tmp_path, monkeypatch):
+    monkeypatch.setattr(worker_run, "CHECKPOINT_SECONDS", 0)
+    protocol.write_json(
+        tmp_path / "spec.json", spec(SMALL, steps=999, length=10, fault="nan", at=100)
+    )
+    assert worker_run.train(tmp_path, "cpu", lambda **_: None, lambda: False)["state"] == "diverged"
+    (checkpoint,) = tmp_path.glob("*checkpoint*")
+    assert all(
+        torch.isfinite(each).all()
+        for each in sb3.PPO.load(checkpoint / "model.zip").policy.parameters()
+    )
+
+
+def test_a_checkpoint_can_be_probed_when_it_is_named(cli, tmp_path):
+    checkpoints.save(trained(spec(SMALL | {"normalize": True}, "CartPole-v1"))[0], tmp_path)
+    model = protocol.latest_checkpoint(tmp_path) / "model.zip"
+    result = cli.json(
+        "probe", "CartPole-v1", "--checkpoint", model, "--episodes", 2, "--workers", 1
+    )
+    assert [(each["name"], each["episodes"]) for each in result["policies"]] == [
+        ("random", 2),
+        ("model", 2),
+    ]

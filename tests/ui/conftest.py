@@ -34,7 +34,8 @@ def window(qtbot):
 def drop(window, qtbot):
     """Drags paths onto the window as a file manager would, and waits for the result."""
 
-    def drop(*paths, wait=True):
+    def drop(*paths, wait=True, on=None):
+        at = QPointF(on.mapTo(window, on.rect().center())) if on else QPointF(600, 400)
         data = QMimeData()
         data.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
         rest = (
@@ -44,8 +45,8 @@ def drop(window, qtbot):
             Qt.KeyboardModifier.ShiftModifier,
         )
         for event in (
-            QDragEnterEvent(QPointF(600, 400), *rest),
-            QDropEvent(QPointF(600, 400), *rest),
+            QDragEnterEvent(at, *rest),
+            QDropEvent(at, *rest),
         ):
             QApplication.sendEvent(window.windowHandle(), event)
             assert event.isAccepted() and event.dropAction() == Qt.DropAction.CopyAction

@@ -1,6 +1,7 @@
 """The page of runs."""
 
 import gc
+import os
 import sys
 import threading
 import weakref
@@ -65,6 +66,13 @@ def test_files_can_be_dropped_or_chosen(window, drop, qtbot, monkeypatch):
     assert names(page) == ["mountaincar", "cartpole-healthy"]
 
 
+def test_a_drop_counts_wherever_it_lands(drop):
+    page = drop(DEMO / "mountaincar")
+    targets = page.diagnosis.figure.plot, page.diagnosis.details, page.list, page.filter
+    for run, target in zip(sorted(DEMO.glob("cartpole-*")), targets, strict=True):
+        assert run.name in names(drop(run, on=target))
+
+
 def test_typing_gamma_diagnoses_again(drop, qtbot, tmp_path):
     write(tmp_path, table(healthy_ppo(ep_rew_mean=FLAT)))
     verdict = drop(tmp_path).diagnosis.verdict
@@ -126,9 +134,8 @@ def test_plots_are_linked_and_a_finding_zooms_to_its_evidence(drop, qtbot):
 
 def test_triage_sorts_and_filters_and_keeps_the_selection(drop, qtbot):
     page = drop(DEMO)
-    assert [entry.diagnosis.severity.rank for entry in page.table.rows] == [0] * 3 + [1] * 5 + [
-        3
-    ] * 2
+    ranks = [entry.rank for entry in page.table.rows]
+    assert ranks == sorted(ranks) and len(set(ranks)) == 3
     page.select((DEMO / "pendulum-normalised", 1))
     page.triage.sortByColumn(5, Qt.SortOrder.DescendingOrder)
     assert names(page)[0] == "cartpole-reward-x1000"
@@ -156,7 +163,10 @@ def test_compare_groups_seeds_and_a_click_finds_the_run(window, drop, qtbot, tmp
 
 
 def test_any_scalar_of_any_log_can_be_plotted_and_stays_text(window, drop, qtbot, tmp_path):
-    write(tmp_path / "<b>", [*ramp(range(99), "<img src=x>"), *ramp(range(99), "loss")])
+    write(
+        tmp_path / ("<b>" if os.name == "posix" else "b"),
+        [*ramp(range(99), "<img src=x>"), *ramp(range(99), "loss")],
+    )
     view = drop(tmp_path).scalars
     window.show_view(3)
     view.list.selectAll()

@@ -25,9 +25,7 @@ def _in_value_loss(case: Case) -> Sighting | None:
     if error is None or error.highest < LEAST_SQUARED_ERROR:
         return None
     high, _ = error.spikes(LOSS_SPIKE)
-    # An ordinary surprise, such as an episode that ends early, costs at most a state's value.
-    length, returns = case.episode_length, case.returns
-    value = abs(returns.level(0)) * min(1, case.horizon / length) if length and returns else 0.0
+    value = _ordinary_surprise(case)
     high &= error.values >= max(LEAST_SQUARED_ERROR, value * value)
     times = int(np.count_nonzero(high[:-1] & ~high[1:]))
     if times < 2:
@@ -42,6 +40,17 @@ def _in_value_loss(case: Case) -> Sighting | None:
         f"{figure(spike)}, more than the usual rewards can account for."
     )
     return Sighting(evidence, error.span_of(high), STRONG, Name.VALUE_LOSS)
+
+
+def _ordinary_surprise(case: Case) -> float:
+    """The error that an unremarkable event, such as an episode that ends early, can cause."""
+    length, returns = case.episode_length, case.returns
+    if returns is None:
+        return 0.0
+    if length is None or "PPO" not in (case.reading.algorithm or ""):
+        # The loss of a few steps is logged as it is: one crash can cost a whole return.
+        return quantile(np.abs(returns.values), 0.95)
+    return abs(returns.level(0)) * min(1, case.horizon / length)
 
 
 def _in_gradients(case: Case) -> Sighting | None:

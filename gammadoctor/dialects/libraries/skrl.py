@@ -66,7 +66,6 @@ SKRL = Dialect(
         "{settings}",
         {
             "gamma": "agent.discount_factor",
-            "gae_lambda": "agent.gae_lambda",
             "learning_rate": "agent.learning_rate",
             "ent_coef": "agent.entropy_loss_scale",
             "n_steps": "agent.rollouts",
@@ -74,6 +73,9 @@ SKRL = Dialect(
             "target_kl": "agent.kl_threshold",
         },
         off_policy={"tau": "agent.polyak", "batch_size": "agent.batch_size", "ent_coef": ""},
-        recipes={"norm_reward": "# Under agent:\n  value_preprocessor: RunningStandardScaler"},
+        recipes={
+            "gae_lambda": "# Under agent; skrl 1 calls it lambda:\n  gae_lambda: {value}",
+            "norm_reward": "# Under agent:\n  value_preprocessor: RunningStandardScaler",
+        },
     ),
 )

@@ -69,6 +69,7 @@ def field(name: str, text: str = "", hint: str = "", width: int = 0) -> QLineEdi
     made = QLineEdit(text)
     made.setAccessibleName(name)
     made.setPlaceholderText(hint)
+    made.setAcceptDrops(False)  # A folder that is dropped here is meant for the window.
     if width:
         made.setFixedWidth(width)
     return made

@@ -22,6 +22,7 @@ if TYPE_CHECKING:  # It imports pyqtgraph, which the window does not wait for.
     from gammadoctor.ui.runs.page import RunsPage
 
 _MOST_RECENT = 10
+_MANY = 15  # More runs than this open on the triage table.
 
 
 class Desk(QWidget):
@@ -85,6 +86,8 @@ class Desk(QWidget):
                 self.has_runs = True
                 self.page.select(min(entries, key=_worst_first).key)
                 self._picked_for_user = self._current_key()
+                many = len(entries) > _MANY or (news.progress is not None and len(entries) > 1)
+                self.page.tabs.setCurrentWidget(self.page.triage if many else self.page.diagnosis)
                 self.filled.emit()
         if news.progress is not None:
             self.progress.setValue(int(1000 * news.progress))

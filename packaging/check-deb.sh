@@ -21,15 +21,16 @@ install() { as_root apt-get install -qq -y --no-install-recommends "$@" >/dev/nu
 step() { printf '\n== %s\n' "$1"; }
 
 step "A clean root, and the package with only what it depends on"
-debootstrap --variant=minbase bookworm "$root" ${MIRROR:-} >/dev/null
+debootstrap --variant=minbase bookworm "$root" ${MIRROR:+"$MIRROR"} >/dev/null
 mount -t proc proc "$root/proc"
 mount --rbind /dev "$root/dev"
 mount --make-rslave "$root/dev"
 cp dist/*.deb "$root/tmp/app.deb"
-cp dist/*.tar.gz "$root/tmp/app.tar.gz"
+cp dist/*.tar.xz "$root/tmp/app.tar.xz"
 (cd dist && sha256sum --check SHA256SUMS)
 install /tmp/app.deb
 if as_root sh -c 'ls /usr/bin/python* 2>/dev/null'; then exit 1; fi
+# shellcheck disable=SC2016
 if as_root sh -c 'cd /opt/gammadoctor/_internal; LD_LIBRARY_PATH=$PWD ldd PySide6/Qt/plugins/platforms/libqxcb.so | grep "not found"'; then exit 1; fi
 as_root useradd --create-home researcher
 
@@ -40,7 +41,8 @@ offline "gammadoctor probe CartPole-v1" | grep 'CartPole-v1 at'
 echo "A second start:"
 time offline "gammadoctor diagnose $demo/mountaincar >/dev/null"
 offline "ls .cache/gammadoctor/numba/*/scanner.scan*.nbc"
-offline "tar xf /tmp/app.tar.gz && gammadoctor/add-to-menu.sh && .local/bin/gammadoctor horizon 0.99" | grep 'Effective horizon'
+install xz-utils
+offline "tar xf /tmp/app.tar.xz && gammadoctor/add-to-menu.sh && .local/bin/gammadoctor horizon 0.99" | grep 'Effective horizon'
 as_user "rm -r .local/bin .local/share/applications .local/share/mime"
 
 step "The window, and the file type"

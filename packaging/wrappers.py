@@ -16,7 +16,7 @@ def linux(frozen, dist, version):
     for name in ("gammadoctor.desktop", "gammadoctor.xml", "add-to-menu.sh"):
         shutil.copy(HERE / "linux" / name, app)
     with tarfile.open(
-        dist / f"gammadoctor-{version}-linux-{platform.machine()}.tar.gz", "w:gz", compresslevel=6
+        dist / f"gammadoctor-{version}-linux-{platform.machine()}.tar.xz", "w:xz"
     ) as archive:
         archive.add(app, "gammadoctor", filter=_anonymous)
     _deb(app, dist, version)

@@ -116,6 +116,7 @@ def _converted(run: Run, tag: str, way: Tag, axis: Axis, settings: Settings) -> 
         series,
         tag,
         way.form,
+        factor,
         abandoned=tuple(map(convert, run.abandoned.get(tag, ()))),
         restarts=tuple(int(series.steps[index]) for index in at),
     )

@@ -43,6 +43,7 @@ class Signal:
     """A tag's curve after its sign, coefficient and step axis were converted.
 
     Attributes:
+        factor: What the logged values were multiplied by.
         guessed: Matched by its words, rather than known from the library or chosen by the user.
         abandoned: Branches that a restart superseded.
         restarts: The steps at which a restart took over.
@@ -51,6 +52,7 @@ class Signal:
     series: Series
     tag: str
     form: Form = Form.PLAIN
+    factor: float = 1.0
     guessed: bool = False
     abandoned: tuple[Series, ...] = ()
     restarts: tuple[int, ...] = ()

@@ -13,12 +13,9 @@ from gammadoctor.report.charts import (
     Chart,
     Line,
     Style,
-    on_log_axis,
-    to_height,
-    x_ticks,
-    y_ticks,
 )
 from gammadoctor.report.phrases import printable
+from gammadoctor.report.scales import on_log_axis, to_height, x_ticks, y_ticks
 from gammadoctor.report.thinning import Thinner
 
 _LEFT, _RIGHT, _TOP, _BOTTOM, _LEGEND_ROW = 58, 14, 26, 36, 17

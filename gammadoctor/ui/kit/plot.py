@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QGraphicsView, QToolTip
 from gammadoctor.model.words import figure
 from gammadoctor.report import charts
 from gammadoctor.report.charts import Chart, Style
+from gammadoctor.report.scales import on_log_axis, x_ticks, y_ticks
 from gammadoctor.ui.kit import theme
 from gammadoctor.ui.kit.trace import Trace
 
@@ -144,7 +145,7 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
         self.show_chart(self.chart, keep_view=True)
 
     def _scene_x(self, x: float) -> float:
-        x = float(charts.on_log_axis(np.array([x]))[0]) if self.chart.log_x else x
+        x = float(on_log_axis(np.array([x]))[0]) if self.chart.log_x else x
         return float(np.clip(self.view.mapViewToScene(QPointF(x, 0)).x(), -1e4, 1e5))
 
     def sizeHint(self) -> QSize:
@@ -167,7 +168,7 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
             Qt.AlignmentFlag,
         )
         painter.setFont(self._font)
-        for value, text in charts.y_ticks(self.chart, ys[0], ys[1], area.height() / 30):
+        for value, text in y_ticks(self.chart, ys[0], ys[1], area.height() / 30):
             y = area.bottom() - (value - ys[0]) / (ys[1] - ys[0]) * area.height()
             painter.setPen(theme.colour("line"))
             painter.drawLine(QPointF(area.left(), y), QPointF(area.right(), y))
@@ -179,7 +180,7 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
             )
         free = 0.0
         painter.setPen(theme.colour("muted"))
-        for value, text in charts.x_ticks(self.chart, xs[0], xs[1], area.width() / 65):
+        for value, text in x_ticks(self.chart, xs[0], xs[1], area.width() / 65):
             x = area.left() + (value - xs[0]) / (xs[1] - xs[0]) * area.width()
             width = painter.fontMetrics().horizontalAdvance(text)
             if free <= (start := min(x - width / 2, self.width() - width)):

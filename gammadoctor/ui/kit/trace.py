@@ -8,7 +8,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 
 from gammadoctor.model.run import Floats
-from gammadoctor.report.charts import Chart, Line, Style, on_log_axis, to_height
+from gammadoctor.report.charts import Chart, Line, Style
+from gammadoctor.report.scales import on_log_axis, to_height
 from gammadoctor.report.thinning import Thinned, Thinner
 from gammadoctor.ui.kit import theme
 

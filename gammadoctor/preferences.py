@@ -1,5 +1,6 @@
 """What the app remembers between starts, in one versioned JSON file in the user's data folder."""
 
+import contextlib
 import json
 from collections.abc import Collection
 from typing import Any
@@ -10,6 +11,7 @@ from gammadoctor.model.signals import Name
 from gammadoctor.worker.protocol import write_json
 
 VERSION = 1
+_MOST_RECENT = 10
 _LEAST_OVERLAP = 0.75  # Of two runs' tags, for them to be taken for one trainer's.
 
 
@@ -34,6 +36,22 @@ def write(name: str, value: Any) -> None:
         raise InputError(
             f"{path} cannot be written ({error.strerror}); set GAMMADOCTOR_HOME."
         ) from error
+
+
+def remember(name: str, value: Any) -> None:
+    """Store a convenience, which is not worth a message if it cannot be stored."""
+    with contextlib.suppress(InputError):
+        write(name, value)
+
+
+def recent(name: str) -> list[str]:
+    """A list of what was last used, newest first."""
+    items = read().get(name)
+    return [each for each in items if isinstance(each, str)] if isinstance(items, list) else []
+
+
+def add_recent(name: str, item: str) -> None:
+    remember(name, list(dict.fromkeys([item, *recent(name)]))[:_MOST_RECENT])
 
 
 def tag_corrections(stored: dict[str, Any], tags: Collection[str]) -> dict[Name, str]:

@@ -13,7 +13,9 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Value = bool | int | float | str | None
 
-_SAYS_NOTHING = re.compile(r"\d{1,2}|\.?summar(y|ies)|tb|tensorboard|events|train|logs?")
+_SAYS_NOTHING = re.compile(
+    r"(seed|version|run)?[-_=]?\d{1,2}|\.?summar(y|ies)|tb|tensorboard|events|train|logs?"
+)
 
 
 @dataclass(frozen=True, eq=False, slots=True)

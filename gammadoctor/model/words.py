@@ -11,6 +11,8 @@ def figure(value: float) -> str:
     """Three significant digits, without an exponent for everyday sizes."""
     if 999.5 <= abs(value) < 1e6:
         return f"{value:,.0f}"
+    if 1e6 <= abs(value) < 999.5e9:
+        return count(value)
     return _short_exponent(f"{value + 0.0:.3g}")
 
 

@@ -55,7 +55,8 @@ class Chart:
     """Lines, a shaded range of x, and labelled marks along x.
 
     Attributes:
-        squash_y: Below -1, y counts decades. Explained variance has no floor.
+        squash_y: For explained variance, which has no floor: below -1, y counts decades. The
+            axis also keeps 0 and 1 in view, lest noise around 0 look like a fit.
         empty: What to say if there are no lines.
         x_ticks: Labels at chosen places, in place of round numbers.
     """

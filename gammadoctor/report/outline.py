@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from gammadoctor.model.diagnosis import Diagnosis, Finding, Fix
+from gammadoctor.model.environment import Environment
 from gammadoctor.model.words import literal
 from gammadoctor.report import phrases
 
@@ -39,10 +40,13 @@ Block = Heading | Paragraph | Code | Table
 
 
 def of_diagnosis(diagnosis: Diagnosis) -> Iterator[Block]:
-    """The verdict, then the action, then the evidence."""
+    """The verdict, then the action, then the evidence. Reports get shared, so paths are cut."""
     mark = phrases.SEVERITY_MARKS[diagnosis.severity]
     yield Heading(f"{mark} {phrases.verdict(diagnosis)}", 1)
-    yield Paragraph(f"{diagnosis.severity} · {phrases.origin(diagnosis)} · {diagnosis.run.path}")
+    yield Paragraph(
+        f"{diagnosis.severity} · {phrases.origin(diagnosis)} · "
+        f"{phrases.short_path(diagnosis.run.path)}"
+    )
     if diagnosis.horizon is not None:
         yield Paragraph(phrases.gamma_line(diagnosis))
         yield from of_fixes(diagnosis.fixes)
@@ -113,7 +117,11 @@ def of_notices(notices: Sequence[str]) -> Iterator[Block]:
 
 def of_settings(diagnosis: Diagnosis) -> Iterator[Block]:
     rows = [
-        (name, literal(each.value), each.source)
+        (
+            name,
+            Environment(str(each.value)).title if name == "env" else literal(each.value),
+            each.source,
+        )
         for name, each in sorted(diagnosis.settings.items())
     ]
     if rows:

@@ -1,8 +1,10 @@
 """Wording that every form of a report, and the window, has in common."""
 
 import math
+from pathlib import Path
 
 from gammadoctor.model.diagnosis import Diagnosis, Fix, Severity, Span, Status
+from gammadoctor.model.environment import Environment
 from gammadoctor.model.words import count, horizon_steps, literal
 
 # Status is never shown by colour alone.
@@ -48,13 +50,19 @@ def origin(diagnosis: Diagnosis) -> str:
     env = diagnosis.settings.get("env")
     parts = (
         trainer or ("Home-made trainer" if diagnosis.horizon else ""),
-        str(env.value) if env else "",
+        Environment(str(env.value)).title if env else "",
     )
     return " · ".join(filter(None, (*parts, f"{diagnosis.run.points:,} points")))
 
 
+def short_path(path: Path) -> str:
+    """Enough to find a run again, and never the name of the user's home folder."""
+    below, home = path.parts[1:], Path.home().parts[1:]
+    return "/".join((below[len(home) :] if below[: len(home)] == home else below)[-3:])
+
+
 def reach(diagnosis: Diagnosis) -> str:
-    """'sees 100 of an episode's 1,000 steps'."""
+    """'looks 100 steps ahead, in episodes of 1,000'."""
     horizon = diagnosis.horizon
     if horizon is None:
         return ""

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from gammadoctor.model.run import Floats
-from gammadoctor.model.words import figure
+from gammadoctor.model.words import count, figure
 from gammadoctor.report.charts import Chart
 
 
@@ -72,10 +72,10 @@ def y_ticks(chart: Chart, low: float, high: float, most: float) -> Sequence[tupl
                 0,
             )
         rounds = (value for value in values if value > 0 and low <= math.log10(value) <= high)
-        return [(math.log10(v), tick_label(v, step) if step else figure(v)) for v in rounds]
+        return [(math.log10(v), tick_label(v, step) if step else _short(v)) for v in rounds]
     bent = chart.log_y or (chart.squash_y and low < -1)
     places, step = ticks(low, high, most, bent)
-    return [(y, figure(from_height(chart, y)) if bent else tick_label(y, step)) for y in places]
+    return [(y, _short(from_height(chart, y)) if bent else tick_label(y, step)) for y in places]
 
 
 def on_log_axis(values: Floats) -> Floats:
@@ -84,3 +84,7 @@ def on_log_axis(values: Floats) -> Floats:
         least = float(np.min(values, where=values > 0, initial=np.inf))
         floor = max(least / 10, 5e-324) if least < np.inf else 1.0
         return np.log10(np.where(np.isfinite(values) & (values <= 0), floor, values))
+
+
+def _short(value: float) -> str:
+    return count(value) if abs(value) >= 1e4 else figure(value)

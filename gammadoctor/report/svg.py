@@ -49,7 +49,8 @@ def _plot(chart: Chart, width: int, height: int) -> Iterator[str]:
     as_x: _Scale = on_log_axis if chart.log_x else lambda x: x
     as_y: _Scale = partial(to_height, chart)
     x0, x1 = _limits([as_x(line.x) for line in chart.lines], 0)
-    y0, y1 = _limits([as_y(y) for line in chart.lines for y in (line.y, *(line.band or ()))], 0.05)
+    heights = [as_y(y) for line in chart.lines for y in (line.y, *(line.band or ()))]
+    y0, y1 = _limits(heights + [np.array([0.0, 1.0])] * chart.squash_y, 0.05)
     right, bottom = width - _RIGHT, height - _BOTTOM
 
     def to_x(x: Floats) -> Floats:

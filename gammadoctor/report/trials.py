@@ -157,6 +157,7 @@ def of_setup(progress: Progress, result: Result | None) -> Iterator[Block]:
             "Method:",
         )
     yield from map(Paragraph, job.notes)
+    yield Paragraph(str(job.folder / "runs"), "Logs and models:")
 
 
 def of_job(progress: Progress, result: Result | None, diagnoses: Diagnoses) -> Iterator[Block]:
@@ -172,7 +173,6 @@ def of_job(progress: Progress, result: Result | None, diagnoses: Diagnoses) -> I
     yield run_table(progress, diagnoses)
     yield Heading("Set-up")
     yield from of_setup(progress, result)
-    yield Paragraph(str(job.folder), "Folder:")
 
 
 def job_json(progress: Progress, result: Result | None, diagnoses: Diagnoses) -> dict[str, Any]:

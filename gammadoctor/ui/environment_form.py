@@ -5,6 +5,7 @@ import re
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QComboBox, QFileDialog, QLayout, QWidget
 
+from gammadoctor import preferences
 from gammadoctor.jobs import interpreters, processes, typed
 from gammadoctor.model.environment import Environment
 from gammadoctor.model.errors import InputError
@@ -68,6 +69,10 @@ class EnvironmentForm(QObject):
             self.name.currentText(), pairs(self.kwargs.text()), self.limit.text().strip()
         )
 
+    def remember(self) -> None:
+        """Offer this environment first from now on."""
+        preferences.add_recent("environments", self.environment().name)
+
     def set_environment(self, environment: Environment) -> None:
         self.name.setEditText(environment.name)
         self.kwargs.setText(
@@ -85,7 +90,7 @@ class EnvironmentForm(QObject):
 
     def _offer(self, names: list[str]) -> None:
         text = self.name.currentText()
-        self.name.addItems(names)
+        self.name.addItems(list(dict.fromkeys([*preferences.recent("environments"), *names])))
         self.name.setEditText(text)
 
     def _choose_file(self) -> None:

@@ -1,6 +1,5 @@
 """The window: it holds the pages, takes drops, and passes requests from one page to another."""
 
-import contextlib
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -12,7 +11,6 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QMainWindow, QStackedWi
 
 from gammadoctor import preferences
 from gammadoctor.folders import resource
-from gammadoctor.model.errors import InputError
 from gammadoctor.report.formats import FORMATS
 from gammadoctor.ui import exporting
 from gammadoctor.ui.banner import Banner
@@ -23,7 +21,7 @@ from gammadoctor.ui.kit import theme
 from gammadoctor.ui.kit.notify import notify
 from gammadoctor.ui.kit.widgets import column, panel, row
 from gammadoctor.ui.menus import PAGES, Menus
-from gammadoctor.ui.runs.desk import Desk, recent
+from gammadoctor.ui.runs.desk import Desk
 from gammadoctor.ui.welcome import Welcome
 
 # Pages are imported and built on first use: the window shows before pyqtgraph loads.
@@ -167,7 +165,7 @@ class MainWindow(QMainWindow):
         for action in self.menus.for_runs:
             action.setEnabled(has_runs)
         if name == "Runs" and not has_runs:
-            self.welcome.show_recent(recent())
+            self.welcome.show_recent(preferences.recent("recent"))
             self.pages.setCurrentWidget(self.welcome)
             return
         for entry in self.runs.selected()[:1] if name == "Horizon" and has_runs else ():
@@ -206,7 +204,7 @@ class MainWindow(QMainWindow):
     def set_theme(self, choice: str) -> None:
         self.theme_choice = choice
         theme.apply(choice)
-        _remember("theme", choice)
+        preferences.remember("theme", choice)
 
     def _follow_system(self) -> None:
         theme.apply(self.theme_choice)
@@ -244,7 +242,7 @@ class MainWindow(QMainWindow):
         self.monitor.stop()
         self.desk.follower.stop()
         states = {"window": self.saveGeometry(), "runs": self.runs.saveState()}
-        _remember(
+        preferences.remember(
             "layout", {name: state.toBase64().toStdString() for name, state in states.items()}
         )
         super().closeEvent(event)
@@ -257,9 +255,4 @@ class MainWindow(QMainWindow):
 
 
 def _last_folder() -> str:
-    return next((str(Path(each).parent) for each in recent()), "")
-
-
-def _remember(name: str, value: object) -> None:
-    with contextlib.suppress(InputError):  # A convenience that is not worth a dialog.
-        preferences.write(name, value)
+    return next((str(Path(each).parent) for each in preferences.recent("recent")), "")

@@ -8,11 +8,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu, QMessageBox, QToolBar, QToolButton
 
-from gammadoctor import __version__
+from gammadoctor import __version__, preferences
 from gammadoctor.ui import exporting
 from gammadoctor.ui.jobs.request import Request
 from gammadoctor.ui.kit import theme
-from gammadoctor.ui.runs.desk import recent
 
 if TYPE_CHECKING:
     from gammadoctor.ui.main_window import MainWindow
@@ -128,7 +127,7 @@ class Menus:
 
     def _list_recent(self) -> None:
         self._recent.clear()
-        for folder in recent():
+        for folder in preferences.recent("recent"):
             self._add(
                 self._recent, folder.replace("&", "&&"), partial(self._window.open_recent, folder)
             )

@@ -39,7 +39,6 @@ class Recorder(BaseCallback):
         self.logger.record(
             "settings", json.dumps(self._settings()), exclude=("stdout", "log", "json", "csv")
         )
-        self.logger.dump(self.model.num_timesteps)
         critic = getattr(self.model, "critic", None)
         if critic is not None:  # SAC and TD3 do not clip.
             self._hook = critic.optimizer.register_step_pre_hook(self._before_critic_step)

@@ -77,3 +77,10 @@ def test_a_tag_is_never_a_formula(tmp_path):
         (tags[1], "-2.0"),
         ("'@x", "-2.0"),
     ]
+
+
+def test_a_shared_report_does_not_name_the_home_folder(tmp_path, monkeypatch):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path / "homefolder"))
+    diagnosis = diagnosed(tmp_path / "homefolder/PPO_1", {"reward": np.arange(30.0)})
+    assert not any("homefolder" in FORMATS[form]([diagnosis]) for form in ("html", "markdown"))

@@ -45,11 +45,9 @@ def _detect(case: Case) -> Sighting | None:
         decided = share is not None and share.late < 0.25  # It got there without its critic.
         if decided or not (still or case.creeping or size >= HUGE_ERROR):
             return None
-    evidence += f", and explained variance is pinned at 0 ({figure(fit.late)})."
+    evidence += ", and explained variance is pinned at 0."
     if still and clipped is not None:
-        evidence += (
-            f" The policy barely moves: {max(clipped.level(0.5), 0):.1%} of samples are clipped."
-        )
+        evidence += f" The policy barely moves (clip fraction {figure(clipped.level(0.5))})."
     return Sighting(evidence, error.span(), STRONG, Name.VALUE_LOSS)
 
 

@@ -16,7 +16,7 @@ def _read(case: Case, seen: Seen) -> Result:
         return _off_policy(case)
     curve = case.std or case.curve(Name.ENTROPY)
     if curve is None or not curve.values.any():
-        return Result(Status.NOT_LOGGED, "Not logged, so a loss of exploration cannot be seen.")
+        return Result(Status.NOT_LOGGED, "Without it, a loss of exploration cannot be seen.")
     shown = Name.STD if case.std and Name.STD in case.curves else Name.ENTROPY
     if case.std is not None:
         what = "The action std" if shown == Name.STD else "The action std that it implies"

@@ -19,7 +19,7 @@ def _read(case: Case, seen: Seen) -> Result:
             Status.NOT_APPLICABLE, f"Off-policy learners have none.{said}", signal=Name.Q_VALUE
         )
     if fit is None:
-        return Result(Status.NOT_LOGGED, "Not logged, so the critic's fit is unknown.")
+        return Result(Status.NOT_LOGGED, "Without it, the critic's fit is unknown.")
     late, steps = figure(fit.late), fit.span(0.8)
     if "reward_scale" in seen and is_pinned(fit):
         evidence = "Pinned at 0 beside a large value loss: the critic cannot reach its targets."

@@ -38,10 +38,8 @@ def _read(case: Case, seen: Seen) -> Result:
 def _stand_in(case: Case, seen: Seen) -> Result:
     kl, clipped = case.curve(Name.KL), case.curve(Name.CLIP_FRACTION)
     if kl is None:
-        return Result(Status.NOT_LOGGED, "Not logged, so spikes cannot be seen.")
-    said = (
-        f"Not logged. Stand-in: KL is typically {figure(kl.level(0))}, at most {figure(kl.highest)}"
-    )
+        return Result(Status.NOT_LOGGED, "Without it, spikes cannot be seen.")
+    said = f"As a stand-in, KL is typically {figure(kl.level(0))}, at most {figure(kl.highest)}"
     said += f"; the clip fraction is typically {figure(clipped.level(0))}." if clipped else "."
     steps = seen["update_too_large"].steps if "update_too_large" in seen else None
     return Result(Status.NOT_LOGGED, said, steps, Name.KL)

@@ -12,7 +12,7 @@ from gammadoctor.model.words import figure
 def _read(case: Case, seen: Seen) -> Result:
     loss = case.curve(Name.VALUE_LOSS)
     if loss is None:
-        return Result(Status.NOT_LOGGED, "Not logged, so neither scale nor divergence can be seen.")
+        return Result(Status.NOT_LOGGED, "Without it, neither scale nor divergence can be seen.")
     for cause in ("numerical", "critic_divergence", "reward_scale", "outlier_batches"):
         if cause in seen and seen[cause].signal in (Name.VALUE_LOSS, Name.Q_VALUE):
             return replace(failed(seen[cause]), signal=None)

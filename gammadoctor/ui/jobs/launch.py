@@ -223,8 +223,8 @@ class LaunchDialog(QDialog):
         self._starting.run(partial(control.launch, job, self.trainer.device.currentData()))
 
     def _started(self, job: Job) -> None:
-        with contextlib.suppress(InputError):
-            preferences.write("python", job.python)
+        preferences.remember("python", job.python)
+        self.where.remember()
         self.launched.emit(job.id)
         self.accept()
 

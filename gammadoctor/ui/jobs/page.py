@@ -8,7 +8,9 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QMessageBox, QStackedWidget, QWidget
 
 from gammadoctor.jobs import control, results, scripts
+from gammadoctor.jobs.baseline import Baseline
 from gammadoctor.jobs.store import Job
+from gammadoctor.model.diagnosis import Fix
 from gammadoctor.report import trials
 from gammadoctor.report.saving import save
 from gammadoctor.ui import exporting
@@ -40,11 +42,20 @@ class JobsPage(QWidget):
         self.stop = button("Stop", partial(self._do, control.stop))
         self.resume = button("Resume", partial(self._do, control.resume), "primary")
         self.more = button("Try more seeds", partial(self._do, control.more_seeds), "primary")
+        self.train = button("Train the best…", self._train_best, "primary")
         self.remove = button("Delete…", self._confirm_removal)
         self.script = button("Export script…", self._export_script)
         self.diagnose = button("Open its runs", self._open_runs)
         self.detail = JobDetail(
-            row(self.remove, self.diagnose, self.script, self.stop, self.resume, self.more)
+            row(
+                self.remove,
+                self.diagnose,
+                self.script,
+                self.stop,
+                self.resume,
+                self.more,
+                self.train,
+            )
         )
         self._empty = label(
             "No jobs yet.\n\nPress “Test this fix” on a diagnosis or a probe, or start one with "
@@ -111,6 +122,10 @@ class JobsPage(QWidget):
             self.stop.setVisible(now.active)
             self.stop.setEnabled(now.state != "stopping")
             self.resume.setVisible(now.resumable)
+            settled = result is not None and (
+                now.job.kind == "sweep" or result.verdict == "improved"
+            )
+            self.train.setVisible(settled)
             self.remove.setVisible(not now.active)
             self.diagnose.setEnabled(bool(self.standing.diagnoses))
             self.more.setVisible(
@@ -125,6 +140,15 @@ class JobsPage(QWidget):
 
     def _new(self) -> None:
         self.launch_wanted.emit(Request())
+
+    def _train_best(self) -> None:
+        job = self.standing.progress.job
+        arm = results.best_arm(job, self.standing.result)
+        found, fix = (
+            Baseline(dict(job.settings), steps=job.steps),
+            Fix(arm.name, "", "", arm.changes),
+        )
+        self.launch_wanted.emit(Request("train", found, [fix], job.environment, job.python))
 
     def _open_runs(self) -> None:
         self.open_wanted.emit([self.standing.progress.job.folder / "runs"])

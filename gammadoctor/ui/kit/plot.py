@@ -128,7 +128,7 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
         left, right = self.view.viewRange()[0]
         columns = max(1, int(self.view.width() * self.devicePixelRatioF()))
         heights = np.concatenate([[], *(trace.thin(left, right, columns) for trace in self.traces)])
-        heights = heights[np.isfinite(heights)]
+        heights = np.append(heights[np.isfinite(heights)], [0, 1] if self.chart.squash_y else [])
         low, high = (float(heights.min()), float(heights.max())) if len(heights) else (0.0, 1.0)
         room = 0.07 * (high - low) if high - low > 1e-9 * abs(high) else abs(high) / 10 or 1.0
         low, high = low - room, high + room

@@ -71,6 +71,7 @@ class ProbePage(QWidget):
             self._fail(error)
             return
         self._cancelled, self._python = False, probe.python
+        self.setup.where.remember()
         self.setup.show_busy(True)
         self._show_progress(0, probe.episodes)
         self.playing.run(partial(self._play, probe))

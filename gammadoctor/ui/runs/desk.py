@@ -1,6 +1,5 @@
 """Keeps the page of runs in step with the follower: opening, progress, and what to select."""
 
-import contextlib
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -12,7 +11,6 @@ from PySide6.QtWidgets import QWidget
 from gammadoctor import preferences
 from gammadoctor.folders import resource
 from gammadoctor.model.diagnosis import Severity
-from gammadoctor.model.errors import InputError
 from gammadoctor.report import phrases
 from gammadoctor.ui.kit.widgets import button, label, progress_bar, row
 from gammadoctor.ui.runs.entry import Entry
@@ -21,7 +19,6 @@ from gammadoctor.ui.runs.follower import Follower, News
 if TYPE_CHECKING:  # It imports pyqtgraph, which the window does not wait for.
     from gammadoctor.ui.runs.page import RunsPage
 
-_MOST_RECENT = 10
 _MANY = 15  # More runs than this open on the triage table.
 
 
@@ -103,10 +100,7 @@ class Desk(QWidget):
         if new and self._current_key() == self._picked_for_user:  # The user chose none meanwhile.
             self.page.select(new.key)
         if new and len(paths) == 1 and paths[0] != resource("demo"):
-            with contextlib.suppress(InputError):  # A convenience that is not worth a dialog.
-                preferences.write(
-                    "recent", list(dict.fromkeys([str(paths[0]), *recent()]))[:_MOST_RECENT]
-                )
+            preferences.add_recent("recent", str(paths[0]))
 
     def _announce(self, entries: Sequence[Entry]) -> None:
         """Tell of runs that have just turned critical by growing, not by an entered gamma."""
@@ -124,12 +118,6 @@ class Desk(QWidget):
 
     def _current_key(self) -> object:
         return next((entry.key for entry in self.page.selected()), None) if self.has_runs else None
-
-
-def recent() -> list[str]:
-    """The folders last opened."""
-    folders = preferences.read().get("recent")
-    return [each for each in folders if isinstance(each, str)] if isinstance(folders, list) else []
 
 
 def _worst_first(entry: Entry) -> int:

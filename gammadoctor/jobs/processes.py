@@ -35,7 +35,7 @@ def worker_command(python: str, *arguments: str, source: Path = WORKER) -> list[
 
 
 def app_command(*arguments: str) -> list[str]:
-    return [own_python(), *(() if FROZEN else ("-m", "gammadoctor")), *arguments]
+    return [own_python(), *(() if FROZEN else ("-P", "-m", "gammadoctor")), *arguments]
 
 
 def child_environment(python: str = "") -> dict[str, str]:

@@ -73,7 +73,10 @@ class Progress:
 
     @property
     def seconds_left(self) -> float | None:
-        rate = sum(run.rate or 0 for run in self.runs if run.state == RUNNING)
+        # A run that has only just begun is taken to be as fast as the others were.
+        rates = [run.rate for run in self.runs if run.rate]
+        usual = sum(rates) / len(rates) if rates else 0
+        rate = sum(run.rate or usual for run in self.runs if run.state == RUNNING)
         return (1 - self.share) * len(self.runs) * self.job.steps / rate if rate else None
 
 

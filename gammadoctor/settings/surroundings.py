@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import islice
 from pathlib import Path
@@ -12,6 +12,7 @@ from gammadoctor.model.run import Value
 from gammadoctor.settings.documents import Unreadable
 
 MAX_FOLDERS_SEARCHED = 5000
+_NOT_FOR_LOGS = {".git", "site-packages", "node_modules", "__pycache__"}
 
 Reader = Callable[[Path], dict[str, Value]]
 
@@ -45,8 +46,14 @@ def _listing(folder: Path) -> list[str]:
         return []
 
 
+def _walk(folder: Path) -> Iterator[tuple[str, list[str], list[str]]]:
+    for at, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if name not in _NOT_FOR_LOGS]
+        yield at, folders, names
+
+
 def _launches(folder: Path) -> list[tuple[Path, float]] | None:
-    tree = list(islice(os.walk(folder), MAX_FOLDERS_SEARCHED + 1))
+    tree = list(islice(_walk(folder), MAX_FOLDERS_SEARCHED + 1))
     if len(tree) > MAX_FOLDERS_SEARCHED:
         return None
     return [

@@ -101,7 +101,7 @@ class Menus:
         self.live.setCheckable(True)
         self.live.setChecked(True)
         self.live.toggled.connect(window.desk.follower.set_live)
-        self.for_runs.append(self._add(menu, "&Reload now", window.desk.follower.poll_now, "F5"))
+        self.for_runs.append(self._add(menu, "&Reload now", window.desk.reload, "F5"))
         themes, group = menu.addMenu("&Theme"), QActionGroup(window)
         for name in theme.CHOICES:
             action = self._add(

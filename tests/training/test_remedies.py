@@ -12,7 +12,7 @@ sb3 = pytest.importorskip("stable_baselines3", reason="needs the train extra")
 import torch
 from stable_baselines3.common.logger import Logger
 
-from gammadoctor.worker import checkpoints, protocol, training
+from gammadoctor.worker import checkpoints, protocol, training, tuning
 from gammadoctor.worker import run as worker_run
 from gammadoctor.worker.dual_gamma import lambda_returns
 from gammadoctor.worker.events import EventLog
@@ -202,3 +202,30 @@ def test_a_checkpoint_can_be_probed_when_it_is_named(cli, tmp_path):
         ("random", 2),
         ("model", 2),
     ]
+
+
+@pytest.mark.parametrize(
+    ("settings", "where"),
+    [
+        (SMALL | {"use_sde": True}, {"name": "Pendulum-v1"}),
+        (SMALL, {"space": "image"}),
+        (SMALL | {"advantage_gamma": 0.9}, {"space": "dict"}),
+        (OFF | {"algo": "dqn"}, {"name": "CartPole-v1"}),
+        (OFF | {"algo": "sac"}, {"name": "Pendulum-v1"}),
+        (OFF | {"algo": "td3"}, {"name": "Pendulum-v1"}),
+    ],
+)
+def test_tuning_changes_no_bit_of_what_is_learned_even_across_a_checkpoint(
+    tmp_path, settings, where
+):
+    run, weights = spec(settings, **where), []
+    for tune in (lambda _: None, tuning.tune_model):
+        tune(model := build(run))
+        checkpoints.save(model.learn(128, training.callbacks(run)), tmp_path)
+        model = checkpoints.restore(
+            protocol.latest_checkpoint(tmp_path), run, training.training_envs(run), "cpu"
+        )
+        tune(model)
+        model.learn(128, training.callbacks(run), reset_num_timesteps=False)
+        weights.append(model.policy.parameters_to_vector())
+    assert np.array_equal(*weights)

@@ -34,7 +34,8 @@ class Background(QObject):
             self._next = call
         else:
             self.busy = True
-            threading.Thread(target=self._work, args=(call,), daemon=True).start()
+            # No daemon: an export must be finished even if the window is closed.
+            threading.Thread(target=self._work, args=(call,)).start()
 
     def _work(self, call: Callable[[], Any]) -> None:
         result, error = None, None

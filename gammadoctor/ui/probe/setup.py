@@ -93,7 +93,7 @@ class ProbeSetup(QFrame):
             [Path(checkpoint).expanduser()] if checkpoint else [],
             typed.whole_number(self.max_steps.text(), "The step cap", 1, MOST_STEPS),
             seconds,
-            hang_seconds=seconds / 4,
+            hang_seconds=max(15, seconds / 4),
         )
 
     def add_under_status(self, widget: QWidget) -> None:

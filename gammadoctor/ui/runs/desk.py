@@ -60,6 +60,11 @@ class Desk(QWidget):
         self.show()
         self.follower.open(paths)
 
+    def reload(self) -> None:
+        """Read new bytes now, and the settings files again."""
+        self.follower.poll_now()
+        self.follower.rediagnose()
+
     def close_all(self) -> None:
         self.follower.close_all()
         self.opening, self.has_runs, self._worst_new = 0, False, None

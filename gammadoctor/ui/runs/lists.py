@@ -43,12 +43,24 @@ class _Delegate(QStyledItemDelegate):
         self.table = table
 
 
-class _Spark(_Delegate):
+class _Cell(_Delegate):
+    """Qt's own delegate asks Python for seven roles of every cell, which shows while loading."""
+
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        super().paint(painter, option, index)
-        _draw_spark(
-            painter, QRectF(option.rect).adjusted(4, 5, -8, -5), self.table.rows[index.row()]
-        )
+        entry, column = self.table.rows[index.row()], index.column()
+        area = QRectF(option.rect).adjusted(4, 5, -6, -5)
+        if option.state & QStyle.StateFlag.State_Selected:
+            painter.fillRect(option.rect, theme.colour("selected"))
+        if column == SPARK:
+            _draw_spark(painter, area, entry)
+        elif text := COLUMNS[column].text(entry):
+            painter.setPen(
+                theme.colour(theme.tone(entry.diagnosis.severity) if column == VERDICT else "text")
+            )
+            text = option.fontMetrics.elidedText(
+                text, Qt.TextElideMode.ElideMiddle, int(area.width())
+            )
+            painter.drawText(area, Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, text)
 
 
 class _Summary(_Delegate):
@@ -94,8 +106,7 @@ class Triage(QTableView):
         super().__init__()
         self.setModel(table)
         plain_rows(self, "All runs")
-        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
-        self.setItemDelegateForColumn(SPARK, _Spark(self, table))
+        self.setItemDelegate(_Cell(self, table))
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 12)
         header = self.horizontalHeader()
         header.setStretchLastSection(False)

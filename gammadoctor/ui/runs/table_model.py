@@ -11,7 +11,6 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from gammadoctor.model.diagnosis import Diagnosis
 from gammadoctor.model.words import count, figure, literal, natural_order
 from gammadoctor.report import phrases
-from gammadoctor.ui.kit import theme
 from gammadoctor.ui.kit.widgets import tooltip
 from gammadoctor.ui.runs.entry import Entry, Key
 
@@ -65,14 +64,14 @@ def _gamma(entry: Entry) -> str:
 COLUMNS = (
     Column("Run", 210, lambda e: natural_order(e.name), lambda e: e.name),
     Column("Verdict", 104, attrgetter("rank"), _verdict),
-    Column("Cause", 200, lambda e: _cause(e) or None, _cause),
+    Column("Cause", 214, lambda e: _cause(e) or None, _cause),
     _number("Failed at", lambda d: d.course.failure[0] if d.course.failure else None, count),
     _number("Best return", lambda d: d.course.best, figure),
     _number("Final return", lambda d: d.course.final, figure),
     Column("Gamma", 116, lambda e: e.diagnosis.horizon and e.diagnosis.horizon.gamma.value, _gamma),
     Column("Return", 80, lambda e: e.spark[-1] if e.spark else None, lambda _: ""),
 )
-VERDICT, CAUSE, SPARK = 1, 2, 7
+VERDICT, SPARK = 1, 7
 
 
 class RunTable(QAbstractTableModel):
@@ -185,9 +184,7 @@ class RunTable(QAbstractTableModel):
 
 _ROLES: dict[int, Callable[[Entry, int], Any]] = {
     Qt.ItemDataRole.DisplayRole: lambda entry, column: COLUMNS[column].text(entry),
-    Qt.ItemDataRole.ForegroundRole: lambda entry, column: (
-        theme.colour(theme.tone(entry.diagnosis.severity)) if column == VERDICT else None
-    ),
+    Qt.ItemDataRole.AccessibleTextRole: lambda entry, column: COLUMNS[column].text(entry),
     Qt.ItemDataRole.ToolTipRole: lambda entry, _: tooltip(
         f"{phrases.verdict(entry.diagnosis)}\n{entry.diagnosis.run.path}"
     ),

@@ -35,6 +35,7 @@ def main(scratch):
         "--fix",
         "normalise_rewards",
     ]
+    measure([*COMMAND, "diagnose", resource("demo")], 1)  # Only the very first start compiles.
     ours, _ = measure(
         [*COMMAND, "cure", "Pendulum-v1", *options, "--steps", STEPS, "--device", "cpu", "--wait"],
         1,

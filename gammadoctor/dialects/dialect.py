@@ -83,6 +83,7 @@ class Dialect:
         defaults: The library's own, by algorithm; "" holds those of all.
         derive: Settings that follow from others.
         how_to_log: For a signal that it can be made to log.
+        launchers: Other spellings, for runs whose settings were found in all of these files.
         drops_nan: It leaves out non-finite values, so that a diverged loss just stops.
         users_add_tags: Scripts commonly log their own returns beside its tags.
     """
@@ -97,6 +98,7 @@ class Dialect:
     derive: Callable[[Settings], Settings] = lambda _: {}
     axis: AxisOf = lambda *_: Axis()
     how_to_log: Mapping[Name, str] = field(default_factory=dict)
+    launchers: Mapping[frozenset[str], Spelling] = field(default_factory=dict)
     drops_nan: bool = False
     users_add_tags: bool = False
 

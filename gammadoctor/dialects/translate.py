@@ -8,7 +8,6 @@ import numpy as np
 from gammadoctor.dialects import axes, guess, identify
 from gammadoctor.dialects.dialect import OFF_POLICY, Axis, Dialect, Spelling, Tag
 from gammadoctor.dialects.keys import COMMON_KEYS
-from gammadoctor.dialects.libraries.stable_baselines import ZOO_SPELLING
 from gammadoctor.model.run import Run, Series, Value
 from gammadoctor.model.settings import ASSUMED, Setting, Settings, number
 from gammadoctor.model.signals import Name, Signal, Signals
@@ -73,10 +72,8 @@ def translate(run: Run, corrections: TagMap, around: Surroundings) -> Reading:
         signals = _on_one_axis(signals)
     if dialect.drops_nan:
         signals = _with_dropped_nans(signals)
-    zoo = {"config.yml", "args.yml"} <= set(saved.sources) and dialect.spelling.frame.startswith(
-        "model"
-    )
-    spelling = ZOO_SPELLING if zoo else dialect.spelling
+    launchers = (each for files, each in dialect.launchers.items() if files <= set(saved.sources))
+    spelling = next(launchers, dialect.spelling)
     return Reading(
         run,
         dialect,

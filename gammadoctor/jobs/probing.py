@@ -13,7 +13,7 @@ import numpy as np
 import psutil
 
 from gammadoctor.folders import jobs_folder
-from gammadoctor.jobs import processes
+from gammadoctor.jobs import interpreters, processes
 from gammadoctor.model.environment import Environment
 from gammadoctor.model.episodes import Episodes, Recording
 from gammadoctor.model.errors import InputError
@@ -85,6 +85,8 @@ def record(probe: Probe, keep_going: Callable[[int, int], bool] = lambda *_: Tru
         if not (played or error or cancelled):
             error = f"{probe.environment.title} ended the process before any episode was over."
         facts = protocol.read_json(folder / "facts.json")
+    if error and not played and probe.python != processes.own_python():
+        interpreters.inspect(probe.python).require(interpreters.FOR_PROBING)  # The likelier cause.
     notices = _notices(
         probe, played, total, "it was cancelled" if cancelled else "of the error" if error else ""
     )

@@ -133,3 +133,7 @@ def tail(path: Path, most_bytes: int = 16_000) -> str:
             return file.read(most_bytes).decode(errors="replace")
     except OSError:
         return ""
+
+
+def last_line(path: Path) -> str:
+    return tail(path, 400).strip().rpartition("\n")[2]

@@ -1,17 +1,12 @@
 """Where a job stands, read from its folder and checked against the processes that really exist."""
 
-import socket
-import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-import psutil
-
-from gammadoctor.jobs import processes, slurm, store
+from gammadoctor.jobs import processes, store
 from gammadoctor.jobs.store import Arm, Job
-from gammadoctor.model.errors import InputError
+from gammadoctor.jobs.workers import Workers
 from gammadoctor.worker.protocol import (
     DIVERGED,
     FAILED,
@@ -24,10 +19,6 @@ from gammadoctor.worker.protocol import (
 )
 
 STOPPING = "stopping"
-_SILENT_SECONDS = 600  # After this, a worker on another machine is taken for dead.
-_SQUEUE_SECONDS = 5  # Clusters ask that their controller is not polled faster.
-
-_asked: dict[str, tuple[float, object, Mapping[int, str]]] = {}
 
 
 @dataclass(frozen=True)
@@ -88,96 +79,36 @@ def of_id(job_id: str) -> Progress:
 
 def of(job: Job, fresh: bool = False) -> Progress:
     """`fresh` asks Slurm even if it was asked a moment ago."""
-    launch = read_json(job.folder / "launch.json")
-    # Liveness first: a worker that ends between the two looks has then written its last status.
-    here = launch.get("host") == socket.gethostname()
-    planner = here and processes.working_in(launch.get("planner", -1), job.folder)
-    lanes = [
-        pid for pid in launch.get("lanes", ()) if here and processes.working_in(pid, job.folder)
-    ]
     statuses = [read_json(run / "status.json") for *_, run in job.runs()]
-    unfinished = any(
-        each.get("state", QUEUED) in (QUEUED, RUNNING, INTERRUPTED) for each in statuses
-    )
-    tasks = _tasks(job, launch, fresh) if job.cluster and unfinished else {}
-    heard = max([launch.get("time", 0), *(each.get("updated", 0) for each in statuses)])
-    launching = not launch and time.time() - job.created < 60
-    elsewhere = launching or (
-        not here and not job.cluster and time.time() - heard < _SILENT_SECONDS
-    )
-    told_to_stop, runs = (job.folder / "stop").exists(), []
+    workers, told_to_stop = Workers(job, statuses, fresh), (job.folder / "stop").exists()
+    runs = []
     for number, ((arm, seed, folder), status) in enumerate(zip(job.runs(), statuses, strict=True)):
-        state = status.get("state", QUEUED)
-        if job.cluster:
-            cared_for = number in tasks or launching
-            state = (
-                QUEUED
-                if tasks.get(number, RUNNING.upper()) != "RUNNING"
-                and state in (RUNNING, INTERRUPTED)
-                else state
-            )
-            state = RUNNING if cared_for and state == INTERRUPTED else state
-        elif state == RUNNING and here:
-            cared_for = processes.working_in(status["pid"], job.folder) is not None
-        else:
-            cared_for = bool(lanes or elsewhere)
-        if state in (QUEUED, RUNNING) and not cared_for:
-            status = read_json(folder / "status.json")  # It may have ended well just now.
-            state = status.get("state", QUEUED)
-            if state in (QUEUED, RUNNING):
-                status = status | {"error": "" if told_to_stop else _why_gone(job, launch, state)}
-                state = STOPPED if told_to_stop else INTERRUPTED
-        error = status.get("error", "") if state not in (QUEUED, RUNNING) else ""
+        state = workers.state(number, status)
+        if state is None:  # Look again: its worker may have ended, or begun, since the first look.
+            status = read_json(folder / "status.json")
+            state = workers.state(number, status)
+        if state is None:
+            state = STOPPED if told_to_stop else INTERRUPTED
+            status["error"] = "" if told_to_stop else workers.why_gone(status.get("state", QUEUED))
+        error = "" if state in (QUEUED, RUNNING) else status.get("error", "")
         rest = status.get("rate"), status.get("device", ""), error, status.get("returns", ())
         runs.append(RunProgress(arm, seed, folder, state, status.get("step", 0), *rest))
-    return _summed(job, runs, bool(planner), told_to_stop)
+    state = _state(job, runs, workers.planner, told_to_stop)
+    errors = [run.error for run in runs if run.error and (not run.over or job.kind == "train")]
+    if state == INTERRUPTED and not errors:
+        said = processes.last_line(job.folder / "planner.log")
+        errors.append(said or "It was interrupted before its fixes were chosen.")
+    return Progress(job, state, runs, "".join(errors[:1]))
 
 
-def _summed(job: Job, runs: Sequence[RunProgress], planner: bool, told_to_stop: bool) -> Progress:
+def _state(job: Job, runs: Sequence[RunProgress], planner: bool, told_to_stop: bool) -> str:
     states = {run.state for run in runs}
-    error = next(
-        (run.error for run in runs if run.error and (not run.over or job.kind == "train")), ""
-    )
     if planner or states & {QUEUED, RUNNING}:
-        state = (
-            STOPPING
-            if told_to_stop
-            else QUEUED
-            if RUNNING not in states and QUEUED in states
-            else RUNNING
-        )
-    elif FAILED in states or (job.kind == "train" and DIVERGED in states):
-        state = FAILED
-    elif all(run.over for run in runs) and not job.planning:
-        state = FINISHED
-    else:
-        state = STOPPED if told_to_stop else INTERRUPTED
-        if not told_to_stop:
-            said = processes.tail(job.folder / "planner.log", 400).strip().rpartition("\n")[2]
-            error = error or said or "It was interrupted before its fixes were chosen."
-    return Progress(job, state, runs, error)
-
-
-def _tasks(job: Job, launch: Mapping[str, Any], fresh: bool) -> Mapping[int, str]:
-    when, then, tasks = _asked.get(job.id, (-_SQUEUE_SECONDS, None, {}))
-    wait = _SQUEUE_SECONDS if tasks else 12 * _SQUEUE_SECONDS
-    if fresh or then != launch or time.monotonic() - when > wait:
-        try:
-            tasks = slurm.alive(job)
-        except InputError:  # Slurm cannot be asked from here, which says nothing of the job.
-            if fresh:
-                raise
-            tasks = dict.fromkeys(range(len(job.runs())), "RUNNING")
-        _asked[job.id] = time.monotonic(), launch, tasks
-    return tasks
-
-
-def _why_gone(job: Job, launch: Mapping[str, Any], state: str) -> str:
-    if job.cluster:
-        return "Slurm no longer has it: cancelled, out of time or memory, or on a node that failed."
-    if launch.get("host") == socket.gethostname() and psutil.boot_time() > launch.get("time", 0):
-        return "The computer was restarted."
-    if state == RUNNING:
-        return "Its worker was killed or crashed, perhaps for want of memory; see its console."
-    said = processes.tail(job.folder / "lanes.log", 400).strip().rpartition("\n")[2]
-    return f"Its worker ended before it began. {said}".strip()
+        if told_to_stop:
+            return STOPPING
+        return QUEUED if QUEUED in states and RUNNING not in states else RUNNING
+    if FAILED in states or (job.kind == "train" and DIVERGED in states):
+        return FAILED
+    if all(run.over for run in runs) and not job.planning:
+        return FINISHED
+    return STOPPED if told_to_stop else INTERRUPTED

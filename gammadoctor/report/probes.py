@@ -164,7 +164,6 @@ class Charts:
     def __init__(self, survey: "Survey") -> None:
         from gammadoctor.diagnosis.probe.survey import GAMMAS, LAMBDAS
 
-        self._survey = survey
         x, (sizes, spreads) = -np.log10(1 - GAMMAS) + 0.0, survey.sweep
         self._sizes = [Line(x, sizes, "RMS over all steps")]
         self._spreads = [

@@ -112,7 +112,7 @@ class _Player:
                 if len(seen) > _OBSERVED_STEPS:
                     seen, every = seen[::2], 2 * every
             if terminated or truncated:
-                end = TERMINATED if terminated and not truncated else TRUNCATED
+                end = TERMINATED if terminated else TRUNCATED  # As learners take it, if both.
                 break
             if (now := clock()) > self._next_beat:
                 self._beat()

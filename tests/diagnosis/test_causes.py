@@ -15,7 +15,7 @@ SPIKES = np.where(ROW % 12 == 6, 1, 0)
 
 
 def until(row, before, after):
-    return np.where(ROW < row, before, after)
+    return np.where(row > ROW, before, after)
 
 
 def off_policy(returns, loss, q):

@@ -57,7 +57,7 @@ def test_equal_and_slightly_disordered_steps_are_all_kept(tmp_path):
 
 
 def test_concurrent_writers_of_different_tags_are_one_run(tmp_path):
-    write(tmp_path, ramp(range(0, 100), "train", time=EPOCH))
+    write(tmp_path, ramp(range(100), "train", time=EPOCH))
     write(tmp_path, ramp(range(0, 100, 10), "eval", time=EPOCH + 1), 1)
     (run,) = gammadoctor.read(tmp_path)
     assert (sorted(run.scalars), run.points) == (["eval", "train"], 110)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import socket
 import subprocess
 import sys
 
@@ -34,7 +35,7 @@ def stored(*statuses, **launch):
         protocol.write_json(run / "status.json", status)
     protocol.write_json(
         job.folder / "launch.json",
-        {"host": progress.socket.gethostname(), "time": job.created} | launch,
+        {"host": socket.gethostname(), "time": job.created} | launch,
     )
     return job
 

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from gammadoctor.jobs import progress
+from gammadoctor.jobs import workers
 from gammadoctor.worker import protocol
 from tests.training.waiting import QUICK, until
 
@@ -21,7 +21,7 @@ pytestmark = [
 def cluster():
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SLURM_CONF", CONF)
-        patch.setattr(progress, "_SQUEUE_SECONDS", 0.2)
+        patch.setattr(workers, "_SQUEUE_SECONDS", 0.2)
         yield
 
 

@@ -172,9 +172,8 @@ def test_any_scalar_of_any_log_can_be_plotted_and_stays_text(window, drop, qtbot
     view.list.selectAll()
     view.smoothing.setValue(60)
     qtbot.waitUntil(lambda: len(view.figure.plot.chart.lines) == 4)
-    assert [(trace.line.y[index], index) for trace, index in view.figure.plot.read_out(50.2, 50)][
-        0
-    ] == (50, 50)
+    trace, index = view.figure.plot.read_out(50.2, 50)[0]
+    assert (trace.line.y[index], index) == (50, 50)
     for each in window.findChildren(QLabel):
         assert each.textFormat() == Qt.TextFormat.PlainText or not any(
             tag in each.text() for tag in ("<img", "<b>")

@@ -12,7 +12,7 @@ _NAMES = same(
     "tau target_update_interval"
 )
 
-ZOO_SPELLING = Spelling(
+_ZOO = Spelling(
     Syntax.OVERRIDES,
     "--hyperparams {settings}",
     _NAMES | {"norm_reward": "normalize"},
@@ -87,6 +87,7 @@ SB3 = Dialect(
         },
     },
     derive=_derive,
+    launchers={frozenset({"config.yml", "args.yml"}): _ZOO},
     spelling=Spelling(
         Syntax.KEYWORDS,
         "model = {algorithm}(policy, env, {settings})  # and your other arguments",

@@ -12,13 +12,11 @@ from PySide6.QtWidgets import QGraphicsView, QToolTip
 from gammadoctor.model.words import figure
 from gammadoctor.report import charts
 from gammadoctor.report.charts import Chart, Style
-from gammadoctor.report.scales import on_log_axis, x_ticks, y_ticks
-from gammadoctor.ui.kit import theme
+from gammadoctor.ui.kit import paper, theme
 from gammadoctor.ui.kit.trace import Trace
 
 _MARGINS = 46, 3, -2, -17
 _MOST_READ_OUT = 8
-_MOST_MARKS = 60
 _CLICK_PIXELS = 12
 _KEYS = {  # Shift and scale of the view.
     Qt.Key.Key_Left: (-0.2, 1.0),
@@ -144,10 +142,6 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
         self.gaps.setBrush(theme.colour("bad"))
         self.show_chart(self.chart, keep_view=True)
 
-    def _scene_x(self, x: float) -> float:
-        x = float(on_log_axis(np.array([x]))[0]) if self.chart.log_x else x
-        return float(np.clip(self.view.mapViewToScene(QPointF(x, 0)).x(), -1e4, 1e5))
-
     def sizeHint(self) -> QSize:
         return QSize(200, 120)
 
@@ -158,71 +152,22 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
             self._redraw()
 
     def drawBackground(self, painter: QPainter, _: QRectF) -> None:
-        """The grid and its numbers. pyqtgraph's own axes would cost milliseconds a frame."""
         painter.fillRect(self.rect(), theme.colour("surface"))
-        if not self.chart.lines:
-            return
-        area, (xs, ys), align = (
-            self.view.sceneBoundingRect(),
-            self.view.viewRange(),
-            Qt.AlignmentFlag,
-        )
-        painter.setFont(self._font)
-        for value, text in y_ticks(self.chart, ys[0], ys[1], area.height() / 30):
-            y = area.bottom() - (value - ys[0]) / (ys[1] - ys[0]) * area.height()
-            painter.setPen(theme.colour("line"))
-            painter.drawLine(QPointF(area.left(), y), QPointF(area.right(), y))
+        if self.chart.lines:
+            painter.setFont(self._font)
+            paper.draw_grid(painter, self.chart, self.view)
+        else:
             painter.setPen(theme.colour("muted"))
-            painter.drawText(
-                QRectF(-40, y - 8, area.left() + 35, 16),
-                align.AlignRight | align.AlignVCenter,
-                text,
-            )
-        free = 0.0
-        painter.setPen(theme.colour("muted"))
-        for value, text in x_ticks(self.chart, xs[0], xs[1], area.width() / 65):
-            x = area.left() + (value - xs[0]) / (xs[1] - xs[0]) * area.width()
-            width = painter.fontMetrics().horizontalAdvance(text)
-            if free <= (start := min(x - width / 2, self.width() - width)):
-                painter.drawText(QPointF(start, area.bottom() + 13), text)
-                free = start + width + 8
+            centred = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+            painter.drawText(self.sceneRect(), centred, self.chart.empty)
 
     def drawForeground(self, painter: QPainter, _: QRectF) -> None:
-        """The shade, the marks and the crosshair, which are cheaper painted than kept as items."""
-        area, chart = self.view.sceneBoundingRect(), self.chart
-        painter.setPen(theme.colour("muted"))
-        if not chart.lines:
-            painter.drawText(
-                self.sceneRect(),
-                Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap,
-                chart.empty,
-            )
-            return
-        painter.setFont(self._font)
         if self.hasFocus():
             painter.setPen(theme.colour("accent", 110))
-            painter.drawRect(area)
-        painter.setClipRect(area)
-        if chart.shade:
-            start, end = map(self._scene_x, chart.shade)
-            painter.fillRect(
-                QRectF(start - 1, area.top(), end - start + 3, area.height()),
-                theme.colour("bad", 30),
-            )
-        free = area.left()
-        for x, text in [(self._scene_x(x), text) for x, text in sorted(chart.marks)[:_MOST_MARKS]]:
-            painter.setPen(pg.mkPen(theme.colour("muted"), style=Qt.PenStyle.DotLine))
-            painter.drawLine(QPointF(x, area.top()), QPointF(x, area.bottom()))
-            width = painter.fontMetrics().horizontalAdvance(text) + 8
-            start = x - width if x + width > area.right() else x
-            if start >= free:
-                painter.drawText(QPointF(start + 4, area.top() + 12), text)
-                free = start + width
-        if self._cursor is not None:
-            painter.setPen(theme.colour("muted", 130))
-            painter.drawLine(
-                QPointF(self._cursor, area.top()), QPointF(self._cursor, area.bottom())
-            )
+            painter.drawRect(self.view.sceneBoundingRect())
+        if self.chart.lines:
+            painter.setFont(self._font)
+            paper.draw_marks(painter, self.chart, self.view, self._cursor)
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)

@@ -22,7 +22,8 @@ for normalise in (False, True):
     for seed in range(3):
         env = make_vec_env("Pendulum-v1", 8, seed)
         env = VecNormalize(env, norm_obs=False) if normalise else env
-        model = PPO("MlpPolicy", env, n_steps=256, batch_size=256, seed=seed, device="cpu", tensorboard_log="logs")
+        options = dict(n_steps=256, batch_size=256, device="cpu", tensorboard_log="logs")
+        model = PPO("MlpPolicy", env, seed=seed, **options)
         model.learn({STEPS}).save("model")
         evaluate_policy(model, make_vec_env("Pendulum-v1", 8), 20, deterministic=False)
 """

@@ -11,7 +11,7 @@ FILE = str(Path(__file__))
 
 
 class Toy(gym.Env):
-    """Pays `pay` a step and `prize` on the last of `length`, with a fault at one step of some episodes."""
+    """Pays `pay` a step and `prize` on the last of `length`; it can misbehave at one step."""
 
     def __init__(
         self,

@@ -33,6 +33,7 @@ class Logs:
     do not send.
 
     Attributes:
+        folders: How many hold an event file, if only an empty one.
         problems: What belongs to no run, such as a folder that cannot be listed.
     """
 
@@ -40,12 +41,7 @@ class Logs:
         self.paths = list(paths)
         self.problems: list[str] = []
         self._tracked: dict[Path, dict[Path, _Tracked]] = {}
-        self._runs = 0
-
-    @property
-    def has_files(self) -> bool:
-        """Whether an event file was found, if only an empty one."""
-        return bool(self._tracked)
+        self.folders = self._runs = 0
 
     def refresh(
         self, on_progress: OnProgress = lambda _: None, keep: bool = True
@@ -62,7 +58,7 @@ class Logs:
         found = find(self.paths, lambda: on_progress(0.0))
         stamps = {file: _stamp(file) for files in found.folders.values() for file in files}
         total, done = sum(stamp[0] for stamp in stamps.values()) or 1, 0
-        self.problems = found.notices
+        self.problems, self.folders = found.notices, len(found.folders)
 
         def on_bytes(count: int) -> None:
             nonlocal done

@@ -83,7 +83,6 @@ def of_ranking(survey: "Survey") -> Iterator[Block]:
 def of_conclusions(survey: "Survey", verdict: "Verdict") -> Iterator[Block]:
     yield from outline.of_findings(verdict.findings)
     yield from outline.of_fixes(verdict.fixes)
-    yield from of_ranking(survey)
     yield from outline.of_advice(verdict.advice)
     yield from outline.of_notices(survey.recording.notices)
 
@@ -103,6 +102,7 @@ def of_probe(survey: "Survey", verdict: "Verdict", gammas: Sequence[float]) -> I
     yield Table(("Policy", "Gamma", "Mean", "Std", "Min", "Max"), rows)
     yield Heading(f"{len(survey.policies[0].episodes):,} episodes at γ {literal(verdict.gamma)}")
     yield Table(("Measure", "Value"), fact_rows(survey, verdict))
+    yield from of_ranking(survey)
     yield from of_conclusions(survey, verdict)
 
 

@@ -109,7 +109,7 @@ class _JoinedAdam:
             for w, s in zip(weights, states)
         ):
             return False
-        # Each keeps the alignment of a fresh tensor, on which a matrix product's rounding can depend.
+        # Each keeps the alignment of a fresh tensor, on which rounding can depend.
         starts = [0, *accumulate(-(-each.numel() // 16) * 16 for each in weights)]
         joined = [torch.zeros(starts[-1]) for _ in range(4)]
         views = [

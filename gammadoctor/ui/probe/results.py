@@ -69,5 +69,6 @@ class ProbeResults(QWidget):
             probes.fact_rows(self.survey, verdict),
         )
         self.details.show_blocks(
-            [facts, *probes.of_conclusions(self.survey, verdict)], keep_place=True
+            [*probes.of_ranking(self.survey), facts, *probes.of_conclusions(self.survey, verdict)],
+            keep_place=True,
         )

@@ -88,7 +88,7 @@ class Desk(QWidget):
                 self.has_runs = True
                 self.page.select(min(entries, key=_worst_first).key)
                 self._picked_for_user = self._current_key()
-                many = len(entries) > _MANY or (news.progress is not None and len(entries) > 1)
+                many = news.expected > _MANY
                 self.page.tabs.setCurrentWidget(self.page.triage if many else self.page.diagnosis)
                 self.filled.emit()
         if news.progress is not None:

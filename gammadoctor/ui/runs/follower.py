@@ -35,6 +35,7 @@ class News:
         era: Counts the times that everything was closed; older news is void.
         folders: The runs that each of these folders now has.
         progress: Of an opening that is under way.
+        expected: How many folders of runs there are to read in all.
         opened: The paths whose opening has just ended.
     """
 
@@ -42,6 +43,7 @@ class News:
     folders: dict[Path, list[Entry]] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
     progress: float | None = None
+    expected: int = 0
     opened: Sequence[Path] = ()
 
 
@@ -153,7 +155,7 @@ class Follower:
             source.logs = Logs([])
         except InputError as error:
             self._news.problems.append(str(error))
-            if not source.logs.has_files:  # It is not worth searching again every few seconds.
+            if not source.logs.folders:  # It is not worth searching again every few seconds.
                 del self._sources[paths]
         finally:
             self._news.progress, self._news.opened = None, paths
@@ -183,7 +185,7 @@ class Follower:
 
         clinic, self._told_at = Clinic(), time.monotonic()
         for runs in source.logs.refresh(on_progress):
-            source.runs[runs[0].path] = runs
+            source.runs[runs[0].path], self._news.expected = runs, source.logs.folders
             self._diagnose(clinic, source, runs)
 
     def _attend(self) -> None:

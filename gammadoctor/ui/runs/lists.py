@@ -4,7 +4,6 @@ from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QPainter, QPen, QPolygonF
 from PySide6.QtWidgets import (
     QAbstractItemView,
-    QHeaderView,
     QStyle,
     QStyledItemDelegate,
     QStyleOptionViewItem,
@@ -52,6 +51,7 @@ class _Cell(_Delegate):
         if option.state & QStyle.StateFlag.State_Selected:
             painter.fillRect(option.rect, theme.colour("selected"))
         if column == SPARK:
+            area.setWidth(min(area.width(), 180))
             _draw_spark(painter, area, entry)
         elif text := COLUMNS[column].text(entry):
             painter.setPen(
@@ -109,9 +109,7 @@ class Triage(QTableView):
         self.setItemDelegate(_Cell(self, table))
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 12)
         header = self.horizontalHeader()
-        header.setStretchLastSection(False)
         for number, column in enumerate(COLUMNS):
             self.setColumnWidth(number, column.width)
-        header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         header.setSortIndicator(VERDICT, Qt.SortOrder.AscendingOrder)
         self.setSortingEnabled(True)

@@ -62,14 +62,14 @@ def _gamma(entry: Entry) -> str:
 
 
 COLUMNS = (
-    Column("Run", 210, lambda e: natural_order(e.name), lambda e: e.name),
+    Column("Run", 230, lambda e: natural_order(e.name), lambda e: e.name),
     Column("Verdict", 104, attrgetter("rank"), _verdict),
     Column("Cause", 214, lambda e: _cause(e) or None, _cause),
     _number("Failed at", lambda d: d.course.failure[0] if d.course.failure else None, count),
     _number("Best return", lambda d: d.course.best, figure),
     _number("Final return", lambda d: d.course.final, figure),
     Column("Gamma", 116, lambda e: e.diagnosis.horizon and e.diagnosis.horizon.gamma.value, _gamma),
-    Column("Return", 80, lambda e: e.spark[-1] if e.spark else None, lambda _: ""),
+    Column("Return", 60, lambda e: e.spark[-1] if e.spark else None, lambda _: ""),
 )
 VERDICT, SPARK = 1, 7
 

@@ -7,6 +7,7 @@ import tarfile
 from pathlib import Path
 
 from build import BUILD, HERE, ROOT, run
+
 from gammadoctor.ui.requirements import DEBIAN_PACKAGES
 
 

@@ -1,6 +1,7 @@
 """One run as the rules see it: its curves, its outcome, and what follows from them."""
 
 import math
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -173,6 +174,31 @@ class Case:
         return (self.known("learning_rate") or 0) >= limit and (
             logged is None or logged.level(0) >= limit / 3
         )
+
+    @cached_property
+    def carries_on(self) -> bool:
+        """Whether it was trained before the log begins, and has only held its return since.
+
+        A fresh critic explains nothing of its first rollout. A return of zero or less may be a
+        failure that was resumed, so that is not taken on trust.
+        """
+        fit, start, final = (
+            self.curve(Name.EXPLAINED_VARIANCE),
+            self.course.start,
+            self.course.final,
+        )
+        trained = (
+            fit is not None and self.reading.algorithm == "PPO" and min(fit.first, fit.late) >= 0.99
+        )
+        return (
+            trained
+            and self.course.outcome == Outcome.STALLED
+            and (final or 0) >= 0.9 * (start or 0) > 0
+        )
+
+    def take_as_learned(self) -> None:
+        """For a run that `carries_on`, once no cause has been found in it."""
+        self.course, self.troubled = replace(self.course, outcome=Outcome.LEARNED), False
 
     def _logged_settings(self, settings: Settings) -> Settings:
         rates = self.curve(Name.LEARNING_RATE)

@@ -38,6 +38,8 @@ def examine(reading: Reading, gamma: float | None = None) -> Diagnosis:
     with np.errstate(all="ignore"):
         case = Case(reading, settings)
         seen = {cause.id: s for cause in CAUSES if (s := cause.detect(case))}
+        if not seen and case.carries_on:
+            case.take_as_learned()
         ranked = rank(CAUSES, seen) or rank([UNDETERMINED], _undetermined(case))
         checklist = tuple(step.check(case, seen) for step in STEPS)
         remedies = [remedy for each in ranked for remedy in each.cause.prescribe(case)]

@@ -26,6 +26,8 @@ def headline(case: Case, cause: Cause | None) -> str:
             return f"stalled at a return of about {final}{because}"
         case Outcome.LEARNED if cause:
             return f"rose from a return of {start} to {final}, but is held back{because}"
+        case Outcome.LEARNED if case.carries_on:
+            return f"had learned before this log begins, and holds a return of about {final}."
         case Outcome.LEARNED:
             return f"learned: its return rose from {start} to {final}."
         case Outcome.TOO_SHORT:

@@ -20,7 +20,10 @@ def candidates(fixes: Iterable[Fix], settings: Mapping[str, Any]) -> list[Arm]:
         offered.append((CONSERVATIVE, catalogue.CONSERVATIVE))
     found: list[Arm] = []
     for name, changes in offered:
-        changes = catalogue.checked(catalogue.applicable(changes, settings["algo"]))
+        try:
+            changes = catalogue.checked(catalogue.applicable(changes, settings["algo"]))
+        except InputError:  # It was worked out from a saved value that SB3 could not take.
+            continue
         changes = {key: value for key, value in changes.items() if settings.get(key) != value}
         if "gamma" in changes and "norm_gamma" in settings:
             changes["norm_gamma"] = changes["gamma"]

@@ -140,9 +140,7 @@ def of_nothing_found(diagnosis: Diagnosis) -> Iterator[Block]:
         return
     unseen = [check.title.lower() for check in diagnosis.checklist if check.status == "not_logged"]
     if diagnosis.outcome == "learned":
-        yield Paragraph(
-            "The return rose and stayed up, and no known fault shows.", "Nothing to fix."
-        )
+        yield Paragraph("The return has stayed up, and no known fault shows.", "Nothing to fix.")
         yield Paragraph(
             "A log cannot show how good a return is for its task, or whether other settings "
             "would do better.",

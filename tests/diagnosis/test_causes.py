@@ -78,6 +78,9 @@ HEALTHY = {
     "a KL above the folklore limit": healthy_ppo(
         approx_kl=0.038, clip_fraction=0.24, explained_variance=0.999
     ),
+    "a trained model that holds its return": healthy_ppo(
+        ep_rew_mean=FLAT + 1700, approx_kl=0.038, explained_variance=0.999
+    ),
     "one KL spike that did no harm": healthy_ppo(approx_kl=np.where(ROW == 20, 3, 0.01)),
     "explained variance NaN now and then": healthy_ppo(
         explained_variance=np.where(ROW % 7 == 3, np.nan, 0.9)

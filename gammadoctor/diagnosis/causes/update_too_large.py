@@ -89,7 +89,7 @@ def _prescribe(case: Case) -> Iterator[Remedy]:
     changes = {"learning_rate": remedies.lower_learning_rate(case)}
     limit = case.known("target_kl")
     if not case.hasty:
-        changes["target_kl"] = min(0.03, limit / 2) if limit else 0.03
+        changes["target_kl"] = min(0.03, limit / 2) if limit and limit > 0 else 0.03
     yield Remedy(
         "smaller_updates",
         "Take smaller steps",

@@ -9,6 +9,8 @@ from gammadoctor.model.diagnosis import Diagnosis
 from gammadoctor.model.errors import InputError
 from gammadoctor.model.settings import ASSUMED, number
 
+MOST_STAND_IN_STEPS = 1_000_000  # A GPU simulator's budget would take SB3 days.
+
 # Elsewhere these count other things, or are sized for thousands of simulated environments.
 _OF_THE_SB3_FAMILY = {
     "n_envs",
@@ -102,3 +104,6 @@ def _add_extent(diagnosis: Diagnosis, found: Baseline) -> None:
     planned = number(diagnosis.settings, "steps") or 0
     if diagnosis.step_unit == "steps" and logged > 0:
         found.steps = int(planned) if 0.9 * logged <= planned <= 1.1 * logged else logged
+    if diagnosis.library not in _SB3_FAMILY and (found.steps or 0) > MOST_STAND_IN_STEPS:
+        found.steps = MOST_STAND_IN_STEPS
+        found.notes.append(f"The run had {logged:,} steps; the default budget is {found.steps:,}.")

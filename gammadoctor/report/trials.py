@@ -74,10 +74,11 @@ def headline(progress: Progress, result: Result | None) -> str:
             "fresh episodes."
         )
     if job.kind == "sweep":
-        return (
-            f"γ {literal(best.arm.changes['gamma'])} had the highest mean return, "
-            f"{figure(best.mean)}."
-        )
+        gamma, first = (literal(each.arm.changes["gamma"]) for each in (best, base))
+        said = f"γ {gamma} had the highest mean return, {figure(best.mean)}"
+        if result.verdict == statistics.INCONCLUSIVE:
+            return f"{said}, but these seeds cannot show that it is the best."
+        return f"{said}, and clearly beats {'the others' if best is base else f'γ {first}'}."
     best = best if best.gain else max(result.arms[1:], key=lambda each: each.mean, default=best)
     scores = (
         f"{best.arm.name} scored {figure(best.mean)} against the baseline's {figure(base.mean)}"
@@ -284,5 +285,5 @@ def mark(progress: Progress, result: Result | None) -> tuple[str, str]:
         return "✖", "bad"
     if progress.active:
         return "►", ""
-    settled = result and (progress.job.kind != "cure" or result.verdict == statistics.IMPROVED)
+    settled = result and (progress.job.kind == "train" or result.verdict != statistics.INCONCLUSIVE)
     return ("✔", "good") if settled else ("▲", "warn")

@@ -39,6 +39,7 @@ class JobsPage(QWidget):
         self._monitor = monitor
         self._ids: list[str] = []
         self.list = text_list("Jobs")
+        self.list.setSpacing(4)
         self.stop = button("Stop", partial(self._do, control.stop))
         self.resume = button("Resume", partial(self._do, control.resume), "primary")
         self.more = button("Try more seeds", partial(self._do, control.more_seeds), "primary")

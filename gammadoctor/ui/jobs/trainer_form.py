@@ -104,7 +104,11 @@ class TrainerForm(QObject):
 
     def _list_devices(self, devices: dict[str, str]) -> None:
         self.device.clear()
-        for name, text in {"auto": "the faster for this set-up", "cpu": "", **devices}.items():
+        for name, text in {
+            "auto": "the likely faster for this set-up",
+            "cpu": "",
+            **devices,
+        }.items():
             self.device.addItem(f"{name}: {text}" if text else name, name)
 
     def _create(self) -> None:

@@ -1,5 +1,7 @@
 """The probe, horizon and jobs pages."""
 
+import os
+
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
@@ -7,6 +9,7 @@ from PySide6.QtWidgets import QApplication
 from gammadoctor.folders import resource
 from gammadoctor.jobs import probing
 from gammadoctor.ui.environment_form import pairs
+from gammadoctor.ui.kit.notify import notify
 from gammadoctor.ui.main_window import MainWindow
 from tests.environments import FILE
 from tests.ui.conftest import SLOW_MS
@@ -117,3 +120,14 @@ def test_a_trial_from_the_verdict_outlives_the_window(window, drop, qtbot, saved
     again.close()
     qtbot.waitUntil(lambda: not again.monitor.looking.busy)
     again.deleteLater()
+
+
+@pytest.mark.skipif(os.name != "posix", reason="stands a shell script in for notify-send")
+def test_a_notification_passes_its_text_as_text(window, qtbot, tmp_path, monkeypatch):
+    program, heard = tmp_path / "notify-send", tmp_path / "heard"
+    program.write_text(f"#!/bin/sh\nprintf '%s\\n' \"$@\" > '{heard}'\n")
+    program.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    notify(window, "-title", "<b>$(run)</b>")
+    qtbot.waitUntil(lambda: heard.exists() and heard.read_text().count("\n") == 4)
+    assert heard.read_text().splitlines()[1:] == ["--", "-title", "&lt;b&gt;$(run)&lt;/b&gt;"]

@@ -6,7 +6,7 @@ repeats the number, or the (group), before it for ever. "name: " may come first.
 
 import argparse
 
-from gammadoctor.cli.console import add_format, emit, gamma
+from gammadoctor.cli.console import add_format, emit_as, gamma
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,12 +20,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from gammadoctor.discount import trace_text
     from gammadoctor.discount.traces import reigns
-    from gammadoctor.report import as_json, discounting, text
+    from gammadoctor.report import discounting
 
     traces = trace_text.traces(args.traces)
     contest = traces, reigns(traces), args.gamma or discounting.SHOWN_GAMMAS
-    if args.format == "json":
-        emit([as_json.dumps({"schema": as_json.SCHEMA, **discounting.contest_json(*contest)})])
-    else:
-        emit([text.render(discounting.of_contest(*contest))])
+    emit_as(
+        args.format, lambda: discounting.contest_json(*contest), discounting.of_contest(*contest)
+    )
     return 0

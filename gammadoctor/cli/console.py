@@ -6,10 +6,13 @@ import sys
 import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any, NoReturn, Self
+from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 from gammadoctor.model.errors import InputError
 from gammadoctor.report.saving import save
+
+if TYPE_CHECKING:
+    from gammadoctor.report.outline import Block
 
 
 class Parser(argparse.ArgumentParser):
@@ -38,13 +41,17 @@ def gamma(text: str) -> float:
     return gamma_from(text)
 
 
-def whole(name: str, least: int, most: int) -> Callable[[str], int]:
+def add_whole(
+    parser: argparse.ArgumentParser, flag: str, least: int, most: int, **options: Any
+) -> None:
+    """An option that takes a whole number in a range."""
+
     def convert(text: str) -> int:
         from gammadoctor.jobs.typed import whole_number
 
-        return whole_number(text, name, least, most)
+        return whole_number(text, flag, least, most)
 
-    return convert
+    parser.add_argument(flag, type=convert, **{"metavar": "N", **options})
 
 
 def add_format(parser: argparse.ArgumentParser) -> None:
@@ -99,3 +106,13 @@ def emit(pieces: Iterable[str], output: Path | None = None) -> None:
         sys.stdout.flush()
     else:
         save(pieces, output)
+
+
+def emit_as(form: str, data: Callable[[], dict[str, Any]], blocks: Iterable["Block"]) -> None:
+    """Print a result in the form that `add_format` offers. Only that form is worked out."""
+    from gammadoctor.report import as_json, text
+
+    if form == "json":
+        emit([as_json.dumps({"schema": as_json.SCHEMA, **data()})])
+    else:
+        emit([text.render(blocks)])

@@ -2,7 +2,7 @@
 
 import argparse
 
-from gammadoctor.cli.console import add_format, emit, gamma
+from gammadoctor.cli.console import add_format, emit_as, gamma
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from gammadoctor.discount.figures import Task, figures
-    from gammadoctor.report import as_json, discounting, text
+    from gammadoctor.report import discounting
 
     task = Task(
         args.episode_length,
@@ -38,8 +38,7 @@ def run(args: argparse.Namespace) -> int:
         args.dt,
         args.new_dt,
     )
-    if args.format == "json":
-        emit([as_json.dumps({"schema": as_json.SCHEMA, **figures(args.gamma, task)})])
-    else:
-        emit([text.render(discounting.of_figures(args.gamma, task))])
+    emit_as(
+        args.format, lambda: figures(args.gamma, task), discounting.of_figures(args.gamma, task)
+    )
     return 0

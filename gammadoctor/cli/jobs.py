@@ -15,7 +15,7 @@ import time
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gammadoctor.cli.console import ProgressLine, add_format, emit, notice
+from gammadoctor.cli.console import ProgressLine, add_format, emit, emit_as, notice
 from gammadoctor.model.errors import InputError
 
 if TYPE_CHECKING:
@@ -69,7 +69,7 @@ def run(args: argparse.Namespace) -> int:
 def show(job: "Job", args: argparse.Namespace) -> int:
     """Print how the job stands, after waiting for it if asked to."""
     from gammadoctor.jobs import progress, results, store
-    from gammadoctor.report import as_json, text, trials
+    from gammadoctor.report import trials
 
     now = progress.of(job)
     try:
@@ -87,19 +87,13 @@ def show(job: "Job", args: argparse.Namespace) -> int:
 
         diagnoses = Watch(store.load(job.id)).refresh()
     report = now, results.of(now, diagnoses), diagnoses
-    emit(
-        [
-            as_json.dumps(trials.job_json(*report))
-            if args.format == "json"
-            else text.render(trials.of_job(*report))
-        ]
-    )
+    emit_as(args.format, lambda: trials.job_json(*report), trials.of_job(*report))
     return int(now.state in ("failed", "interrupted") or (args.wait and now.state != "finished"))
 
 
 def _list(args: argparse.Namespace) -> int:
     from gammadoctor.jobs import progress, results, store
-    from gammadoctor.report import as_json, text, trials
+    from gammadoctor.report import trials
     from gammadoctor.report.outline import Paragraph, Table
 
     found = []
@@ -108,33 +102,13 @@ def _list(args: argparse.Namespace) -> int:
             found.append((now := progress.of_id(each), results.of(now, {})))
         except InputError as error:
             notice(str(error))
-    if args.format == "json":
-        emit(
-            [
-                as_json.dumps(
-                    {
-                        "schema": as_json.SCHEMA,
-                        "jobs": [trials.job_json(*each, {}) for each in found],
-                    }
-                )
-            ]
-        )
-    else:
-        rows = [
-            (now.job.id, trials.title(now.job), trials.headline(now, result))
-            for now, result in found
-        ]
-        emit(
-            [
-                text.render(
-                    [
-                        Table(("Id", "Job", "State"), rows)
-                        if rows
-                        else Paragraph("There are no jobs yet.")
-                    ]
-                )
-            ]
-        )
+    rows = [
+        (now.job.id, trials.title(now.job), trials.headline(now, result)) for now, result in found
+    ]
+    listing = Table(("Id", "Job", "State"), rows) if rows else Paragraph("There are no jobs yet.")
+    emit_as(
+        args.format, lambda: {"jobs": [trials.job_json(*each, {}) for each in found]}, [listing]
+    )
     return 0
 
 

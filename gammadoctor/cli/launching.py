@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gammadoctor.cli import jobs
-from gammadoctor.cli.console import add_environment, add_format, assignment, notice, whole
+from gammadoctor.cli.console import add_environment, add_format, add_whole, assignment, notice
 from gammadoctor.model.errors import InputError
 
 if TYPE_CHECKING:
@@ -34,26 +34,21 @@ def add_arguments(parser: argparse.ArgumentParser, seeds: int) -> None:
         default=[],
         help="a setting of the baseline",
     )
-    option(
+    add_whole(
+        parser,
         "--steps",
-        metavar="N",
-        type=whole("--steps", 1, 10**12),
+        1,
+        10**12,
         help=f"for each run (default: as --from-run, else {DEFAULT_STEPS})",
     )
-    option("--seeds", metavar="N", type=whole("--seeds", 1, 200), default=seeds)
-    option("--seed", metavar="S", type=whole("--seed", 0, 10**6), default=0, help="the first seed")
-    option("--eval-episodes", metavar="N", type=whole("--eval-episodes", 1, 10_000), default=20)
+    add_whole(parser, "--seeds", 1, 200, default=seeds)
+    add_whole(parser, "--seed", 0, 10**6, metavar="S", default=0, help="the first seed")
+    add_whole(parser, "--eval-episodes", 1, 10_000, default=20)
     option("--device", default="auto", help="auto, cpu, cuda, cuda:N or mps")
     option("--wait", action="store_true", help="stay until it ends, and print the result")
     option("--slurm", action="store_true", help="send the runs to Slurm as a job array")
     option("--partition", default="", help="with --slurm")
-    option(
-        "--gpus",
-        metavar="N",
-        type=whole("--gpus", 0, 64),
-        default=0,
-        help="with --slurm, for each run",
-    )
+    add_whole(parser, "--gpus", 0, 64, default=0, help="with --slurm, for each run")
     option("--time-limit", metavar="H:MM:SS", default="", help="with --slurm, for each run")
     add_format(parser)
     parser.epilog = textwrap.fill(
@@ -114,6 +109,7 @@ def _diagnosed(path: Path, overrides: dict[str, object]) -> "Diagnosis":
     from gammadoctor import api
     from gammadoctor.model.run import Value
     from gammadoctor.model.settings import ENTERED, Setting
+    from gammadoctor.report.phrases import verdict
 
     runs = api.read(path)
     if len({run.path for run in runs}) > 1:
@@ -126,5 +122,5 @@ def _diagnosed(path: Path, overrides: dict[str, object]) -> "Diagnosis":
         if isinstance(value, Value)
     }
     diagnosis = api.Clinic().diagnose(max(runs, key=lambda run: run.points), overrides=settings)
-    notice(f"{diagnosis.run.name} {diagnosis.headline}")
+    notice(verdict(diagnosis))
     return diagnosis

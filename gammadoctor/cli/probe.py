@@ -9,10 +9,10 @@ from gammadoctor.cli.console import (
     ProgressLine,
     add_environment,
     add_format,
-    emit,
+    add_whole,
+    emit_as,
     gamma,
     notice,
-    whole,
 )
 from gammadoctor.model.errors import InputError
 
@@ -30,34 +30,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="findings are for 0.99 if it is given, else for the first",
     )
     option("--gae-lambda", metavar="L", type=gamma, default=0.95)
-    option("--episodes", metavar="N", type=whole("--episodes", 1, 100_000), default=20)
-    option(
-        "--max-steps",
-        metavar="N",
-        type=whole("--max-steps", 1, 10**7),
-        default=20_000,
-        help="cut an episode here",
+    add_whole(parser, "--episodes", 1, 100_000, default=20)
+    add_whole(parser, "--max-steps", 1, 10**7, default=20_000, help="cut an episode here")
+    add_whole(
+        parser, "--max-seconds", 1, 86_400, metavar="S", default=60, help="cut the probe here"
     )
-    option(
-        "--max-seconds",
-        metavar="S",
-        type=whole("--max-seconds", 1, 86_400),
-        default=60,
-        help="cut the probe here",
-    )
-    option(
+    add_whole(
+        parser,
         "--hang-seconds",
+        1,
+        86_400,
         metavar="S",
-        type=whole("--hang-seconds", 1, 86_400),
         default=15,
         help="give up on a step after this",
     )
-    option("--seed", metavar="S", type=whole("--seed", 0, 2**31), default=0)
-    option(
-        "--workers",
-        metavar="N",
-        type=whole("--workers", 1, 256),
-        help="1 for an environment that cannot run twice at once",
+    add_whole(parser, "--seed", 0, 2**31, metavar="S", default=0)
+    add_whole(
+        parser, "--workers", 1, 256, help="1 for an environment that cannot run twice at once"
     )
     option(
         "--policy",
@@ -107,17 +96,11 @@ def run(args: argparse.Namespace) -> int:
         raise InputError(recording.error)
 
     from gammadoctor.diagnosis.probe.survey import Survey
-    from gammadoctor.report import as_json, probes, text
+    from gammadoctor.report import probes
 
     gammas, survey = args.gamma or _GAMMAS, Survey(recording)
     report = survey, survey.at(0.99 if 0.99 in gammas else gammas[0], args.gae_lambda), gammas
-    emit(
-        [
-            as_json.dumps(probes.probe_json(*report))
-            if args.format == "json"
-            else text.render(probes.of_probe(*report))
-        ]
-    )
+    emit_as(args.format, lambda: probes.probe_json(*report), probes.of_probe(*report))
     if recording.error:
         notice(recording.error)
     return int(bool(recording.error))

@@ -8,7 +8,7 @@ create      make an environment with Stable-Baselines3; this downloads from the 
 import argparse
 from pathlib import Path
 
-from gammadoctor.cli.console import add_format, emit, notice
+from gammadoctor.cli.console import add_format, emit_as, notice
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,7 +31,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from gammadoctor import preferences
     from gammadoctor.jobs import interpreters, provision
-    from gammadoctor.report import as_json, text
     from gammadoctor.report.outline import Table
 
     if args.action == "list":
@@ -56,11 +55,5 @@ def run(args: argparse.Namespace) -> int:
             ("Python", python.path),
             [*python.versions.items(), *(python.devices.items() or [("GPU", "none")])],
         )
-    emit(
-        [
-            as_json.dumps({"schema": as_json.SCHEMA, **data})
-            if args.format == "json"
-            else text.render([table])
-        ]
-    )
+    emit_as(args.format, lambda: data, [table])
     return 0

@@ -160,10 +160,7 @@ class Case:
 
     @cached_property
     def usual_learning_rate(self) -> float:
-        defaults = self.reading.dialect.defaults
-        rate = {**defaults.get("", {}), **defaults.get(self.reading.algorithm or "", {})}.get(
-            "learning_rate"
-        )
+        rate = self.reading.dialect.defaults_for(self.reading.algorithm).get("learning_rate")
         return rate if isinstance(rate, float) else 3e-4
 
     @property

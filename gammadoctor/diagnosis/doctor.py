@@ -104,8 +104,7 @@ def _fixes(case: Case, remedies: list[Remedy]) -> tuple[Fix, ...]:
 
 
 def _severity(case: Case, ranked: list[Ranked]) -> Severity:
-    sightings = [s for each in ranked for _, s in ((each.cause, each.sighting), *each.symptoms)]
-    if case.course.failure or any(sighting.critical for sighting in sightings):
+    if case.course.failure or any(s.critical for each in ranked for s in each.sightings):
         return Severity.CRITICAL
     if ranked:
         return Severity.WARNING

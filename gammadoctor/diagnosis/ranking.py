@@ -14,6 +14,11 @@ class Ranked:
     sighting: Sighting
     symptoms: tuple[tuple[Cause, Sighting], ...]
 
+    @property
+    def sightings(self) -> list[Sighting]:
+        """Its own, and those of its symptoms."""
+        return [self.sighting, *(sighting for _, sighting in self.symptoms)]
+
 
 def rank(causes: Sequence[Cause], seen: Mapping[str, Sighting]) -> list[Ranked]:
     """The root causes among those seen, likeliest first."""
@@ -34,9 +39,7 @@ def rank(causes: Sequence[Cause], seen: Mapping[str, Sighting]) -> list[Ranked]:
         for root, *rest in roots.values()
     ]
     # Evidence for a symptom is evidence for its cause.
-    return sorted(
-        ranked, key=lambda r: -max(s.strength for _, s in [(r.cause, r.sighting), *r.symptoms])
-    )
+    return sorted(ranked, key=lambda r: -max(s.strength for s in r.sightings))
 
 
 def _explains(family: Sequence[Cause], later: Cause, seen: Mapping[str, Sighting]) -> bool:

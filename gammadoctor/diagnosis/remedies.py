@@ -69,6 +69,13 @@ def next_rung(gamma: float, up: bool) -> float | None:
     return next((g for g in (0.99, 0.95, 0.9) if effective_horizon(g) <= horizon / 2), None)
 
 
+def shrink_targets(gamma: float) -> list[Remedy]:
+    """The next lower gamma, if there is one, for rewards that cannot be normalised."""
+    lower = next_rung(gamma, up=False)
+    reason = "If rewards must stay raw, this shrinks the targets."
+    return [move_gamma(gamma, lower, reason)] if lower else []
+
+
 def larger_batches(case: Case, reason: str) -> Remedy:
     batch = int(min(number(case.settings, "batch_size") or 64, 1e9))
     changes = {"batch_size": 4 * max(batch, 16)}

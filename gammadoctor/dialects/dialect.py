@@ -8,7 +8,8 @@ from gammadoctor.model.run import Floats, Run, Series, Value
 from gammadoctor.model.settings import Settings
 from gammadoctor.model.signals import Form, Name
 
-OFF_POLICY = frozenset({"SAC", "TD3", "DDPG", "TD3/DDPG", "TQC", "CrossQ", "DQN", "QRDQN", "C51"})
+SAC_FAMILY = ("SAC", "TQC", "CrossQ")  # Those with a temperature.
+OFF_POLICY = frozenset({*SAC_FAMILY, "TD3", "DDPG", "TD3/DDPG", "DQN", "QRDQN", "C51"})
 
 
 @dataclass(frozen=True)
@@ -101,6 +102,9 @@ class Dialect:
     launchers: Mapping[frozenset[str], Spelling] = field(default_factory=dict)
     drops_nan: bool = False
     users_add_tags: bool = False
+
+    def defaults_for(self, algorithm: str | None) -> dict[str, Value]:
+        return {**self.defaults.get("", {}), **self.defaults.get(algorithm or "", {})}
 
 
 def same(names: str) -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from gammadoctor.dialects.dialect import OFF_POLICY, Spelling, Syntax
+from gammadoctor.dialects.dialect import OFF_POLICY, SAC_FAMILY, Spelling, Syntax
 from gammadoctor.model.run import Value
 from gammadoctor.model.words import literal
 
@@ -16,9 +16,7 @@ def name_in(spelling: Spelling, algorithm: str | None, setting: str) -> str:
         lacks = setting in _PPO_ONLY and "PPO" not in (algorithm or "")
         lacks |= (algorithm, setting) in (("A2C", "batch_size"), ("TRPO", "ent_coef"))
         return "" if lacks else spelling.names.get(setting, "")
-    if setting in _ON_POLICY_ONLY or (
-        setting == "ent_coef" and algorithm not in ("SAC", "TQC", "CrossQ")
-    ):
+    if setting in _ON_POLICY_ONLY or (setting == "ent_coef" and algorithm not in SAC_FAMILY):
         return ""
     own = spelling.off_policy
     return own.get(f"{algorithm}.{setting}", own.get(setting, spelling.names.get(setting, "")))

@@ -53,7 +53,7 @@ def translate(run: Run, corrections: TagMap, around: Surroundings) -> Reading:
     saved = recover(run, {**COMMON_KEYS, **dialect.keys}, around) if is_rl else Recovered()
     named = saved.settings.get("algo")
     algorithm = identify.algorithm(algorithm, str(named.value) if named else "", run.path.name)
-    defaults = {**dialect.defaults.get("", {}), **dialect.defaults.get(algorithm or "", {})}
+    defaults = dialect.defaults_for(algorithm)
     settings = {name: Setting(value, ASSUMED) for name, value in defaults.items() if is_rl}
     settings |= {**dialect.derive(saved.settings), **saved.settings}
 

@@ -5,6 +5,7 @@ import math
 from typing import Any
 
 from gammadoctor.model.diagnosis import Diagnosis, Finding, Fix
+from gammadoctor.report.phrases import verdict
 
 SCHEMA = 1
 
@@ -40,7 +41,7 @@ def of_diagnosis(diagnosis: Diagnosis) -> dict[str, Any]:
         "episode_length": horizon and horizon.episode_length,
         "outcome": diagnosis.outcome,
         "severity": diagnosis.severity,
-        "verdict": f"{run.name} {diagnosis.headline}",
+        "verdict": verdict(diagnosis),
         "step_unit": diagnosis.step_unit,
         "failure_steps": course.failure,
         "return": {"start": course.start, "best": course.best, "final": course.final},

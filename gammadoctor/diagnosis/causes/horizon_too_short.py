@@ -26,12 +26,12 @@ def _detect(case: Case) -> Sighting | None:
     evidence = f"At γ {literal(case.gamma)} the agent looks {horizon_steps(case.horizon)} ahead"
     evidence += f", in episodes of {length:,.0f}." if length else "."
     if fit is not None and fits:
-        evidence += f" The critic fits well (explained variance {figure(fit.late)}), yet"
-    evidence += (
-        " the return has stopped rising."
-        if evidence.endswith("yet")
-        else " The return has stopped rising."
-    )
+        evidence += (
+            f" The critic fits well (explained variance {figure(fit.late)}), yet the return has "
+            "stopped rising."
+        )
+    else:
+        evidence += " The return has stopped rising."
     strength = POSSIBLE if levelled else STRONG if fits and tiny else LIKELY
     return Sighting(evidence, case.returns.span(), strength, case.course.signal or Name.RETURN)
 

@@ -64,10 +64,8 @@ def _saturated(case: Case, error: Curve, fit: Curve | None) -> Sighting | None:
 
 def _prescribe(case: Case) -> Iterator[Remedy]:
     yield remedies.normalise_rewards()
-    if case.known("gamma") and (lower := remedies.next_rung(case.gamma, up=False)):
-        yield remedies.move_gamma(
-            case.gamma, lower, "If rewards must stay raw, this shrinks the targets."
-        )
+    if case.known("gamma"):
+        yield from remedies.shrink_targets(case.gamma)
 
 
 CAUSE = Cause(

@@ -32,10 +32,10 @@ def _jump(case: Case, kl: Curve) -> Sighting | None:
     if case.course.failure:  # A running mean of episodes lags behind the policy.
         fell, lag = case.course.failure[0], 0.25 * (kl.end - int(kl.steps[0]))
         suspect &= (kl.steps >= fell - lag) & (kl.steps <= fell + lag / 5)
-    if ruinous and not (suspect.any() and (case.troubled or case.course.failure)):
+    if not (suspect.any() and (case.troubled or case.course.failure)):
+        if not ruinous:
+            return None
         suspect = kl.steps >= (kl.since(kl.values >= RUINOUS_KL) or kl.steps[-2:][0])
-    elif not (suspect.any() and (case.troubled or case.course.failure)):
-        return None
     peak = int(np.argmax(np.where(suspect, kl.values, 0)))
     step = int(kl.steps[peak])
     evidence = (

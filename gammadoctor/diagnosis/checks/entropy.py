@@ -3,6 +3,7 @@
 from gammadoctor.diagnosis.case import Case
 from gammadoctor.diagnosis.causes.entropy_collapse import spent_since
 from gammadoctor.diagnosis.checks.step import Result, Seen, Step, failed
+from gammadoctor.dialects.dialect import SAC_FAMILY
 from gammadoctor.model.diagnosis import Status
 from gammadoctor.model.signals import Name
 from gammadoctor.model.words import figure
@@ -35,7 +36,7 @@ def _read(case: Case, seen: Seen) -> Result:
 
 def _off_policy(case: Case) -> Result:
     alpha = case.curve(Name.TEMPERATURE)
-    if alpha is None and case.reading.algorithm in ("SAC", "TQC", "CrossQ"):
+    if alpha is None and case.reading.algorithm in SAC_FAMILY:
         return Result(Status.NOT_LOGGED, "The temperature α is not logged.")
     if alpha is None:
         return Result(

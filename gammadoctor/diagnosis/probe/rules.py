@@ -152,12 +152,8 @@ def _reward_scale(facts: Facts) -> Found:
     )
     fixes = [remedies.normalise_rewards()]
     dense = facts.rewards.density > SPARSE and facts.rewards.delay is None and not facts.featureless
-    if dense and (lower := remedies.next_rung(facts.gamma, up=False)):
-        fixes.append(
-            remedies.move_gamma(
-                facts.gamma, lower, "If rewards must stay raw, this shrinks the targets."
-            )
-        )
+    if dense:
+        fixes += remedies.shrink_targets(facts.gamma)
     alike = (
         "A std above the mean of the return says nothing of its size. A trained policy's returns "
         "may be larger or smaller."

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from gammadoctor.dialects.dialect import Dialect, Spelling, Syntax, Tag, same
+from gammadoctor.dialects.dialect import SAC_FAMILY, Dialect, Spelling, Syntax, Tag, same
 from gammadoctor.model.settings import Setting, Settings
 from gammadoctor.model.signals import Form, Name
 
@@ -63,7 +63,7 @@ SB3 = Dialect(
         Name.TOTAL_LOSS: (Tag("train/loss", only=("PPO", "RecurrentPPO", "MaskablePPO")),),
         Name.ENTROPY: (Tag("train/entropy_loss", -1),),
         Name.STD: ("train/std",),
-        Name.TEMPERATURE: (Tag("train/ent_coef", only=("SAC", "TQC", "CrossQ")),),
+        Name.TEMPERATURE: (Tag("train/ent_coef", only=SAC_FAMILY),),
         Name.KL: ("train/approx_kl", "train/kl_divergence_loss"),
         Name.CLIP_FRACTION: ("train/clip_fraction",),
         Name.LEARNING_RATE: ("train/learning_rate", "train/learning_rate_critic"),

@@ -2,13 +2,13 @@
 
 from gammadoctor.dialects import axes
 from gammadoctor.dialects.dialect import Dialect, Spelling, Syntax, Tag, same
-from gammadoctor.model.signals import Form, Name
+from gammadoctor.model.signals import Name
 
 _CLOCK = axes.timed_against("train(ing)?/(reward|returns_stat/mean|env_step)")
 
 
-def _update(pattern: str, form: Form = Form.PLAIN, only: tuple[str, ...] = ()) -> Tag:
-    return Tag(f"update/((?!smoothed_loss)[^/]+/)?({pattern})", form=form, only=only, axis=_CLOCK)
+def _update(pattern: str, only: tuple[str, ...] = ()) -> Tag:
+    return Tag(f"update/((?!smoothed_loss)[^/]+/)?({pattern})", only=only, axis=_CLOCK)
 
 
 TIANSHOU = Dialect(

@@ -107,10 +107,7 @@ class LaunchDialog(QDialog):
                     [gamma_from(g) for g in re.findall(r"[^\s,;]+", self.gammas.text())]
                 ),
             )
-        items = (self.fixes.item(number) for number in range(self.fixes.count()))
-        chosen: list[Arm] = [
-            item.data(_ARM) for item in items if item.checkState() == Qt.CheckState.Checked
-        ]
+        chosen = self._ticked()
         if own := _parsed(self.own.text()):
             chosen.append(Arm("custom", catalogue.checked(own)))
         if kind == "cure":
@@ -187,6 +184,10 @@ class LaunchDialog(QDialog):
         self.seeds.setText("1" if kind == "train" else "3")
         self._list_fixes()
 
+    def _ticked(self) -> list[Arm]:
+        items = (self.fixes.item(number) for number in range(self.fixes.count()))
+        return [item.data(_ARM) for item in items if item.checkState() == Qt.CheckState.Checked]
+
     def _list_fixes(self) -> None:
         try:
             settings = self._baseline()
@@ -194,12 +195,9 @@ class LaunchDialog(QDialog):
             self._say(str(error), "bad")
             return
         self._say("It runs in the background, and goes on if you close the window.", "")
-        items = [self.fixes.item(number) for number in range(self.fixes.count())]
-        ticked = [
-            item.data(_ARM).name for item in items if item.checkState() == Qt.CheckState.Checked
-        ]
         offered = arms.candidates(self._request.fixes, settings)
-        ticked = ticked if items else [arm.name for arm in arms.chosen(offered, (), most=1)]
+        chosen = self._ticked() if self.fixes.count() else arms.chosen(offered, (), most=1)
+        ticked = [arm.name for arm in chosen]
         self.fixes.clear()
         for arm in offered:
             diff = (

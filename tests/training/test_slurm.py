@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import time
 
 import pytest
 
@@ -46,6 +47,8 @@ def test_pre_emption_cancel_and_resume(cli):
     subprocess.run(["scontrol", "requeue", array], check=True)  # What PreemptMode=REQUEUE does.
     until(job, lambda now: protocol.latest_checkpoint(run) and now.state == "queued")
     # Slurm holds a requeued task back for minutes, unless it is told otherwise.
+    # Restarted at once, the task fails with "Job credential revoked".
+    time.sleep(2)
     until(
         job,
         lambda now: (

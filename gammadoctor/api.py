@@ -14,13 +14,13 @@ from gammadoctor.model.diagnosis import Diagnosis
 from gammadoctor.model.errors import InputError
 from gammadoctor.model.run import Run
 from gammadoctor.model.settings import Settings
-from gammadoctor.model.signals import Name
+from gammadoctor.model.signals import SignalName
 from gammadoctor.settings.surroundings import Surroundings
 
 PathLike = str | os.PathLike[str]
 
 
-class Clinic:
+class Diagnoser:
     """Diagnoses runs one by one. It sees sidecar files and preferences as they were at first."""
 
     def __init__(self, tags: Mapping[str, str] | None = None) -> None:
@@ -78,18 +78,20 @@ def each_diagnosis(
     """`diagnose`, holding only one run in memory at a time."""
     if gamma is not None:
         checked_gamma(gamma)
-    clinic = Clinic(tags)
+    diagnoser = Diagnoser(tags)
     for run in load(_paths(paths), on_notice):
-        yield clinic.diagnose(run, gamma)
-    clinic.check_tags_were_met()
+        yield diagnoser.diagnose(run, gamma)
+    diagnoser.check_tags_were_met()
 
 
 def _paths(paths: Iterable[PathLike]) -> list[Path]:
     return [Path(os.path.expanduser(path)) for path in paths]
 
 
-def _signal(name: str) -> Name:
+def _signal(name: str) -> SignalName:
     try:
-        return Name("return" if name == "episode_return" else name)
+        return SignalName("return" if name == "episode_return" else name)
     except ValueError:
-        raise InputError(f"{name!r} is not a signal; choose from {', '.join(Name)}.") from None
+        raise InputError(
+            f"{name!r} is not a signal; choose from {', '.join(SignalName)}."
+        ) from None

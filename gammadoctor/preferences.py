@@ -7,7 +7,7 @@ from typing import Any
 
 from gammadoctor.folders import data_folder
 from gammadoctor.model.errors import InputError
-from gammadoctor.model.signals import Name
+from gammadoctor.model.signals import SignalName
 from gammadoctor.worker.protocol import write_json
 
 VERSION = 1
@@ -54,13 +54,15 @@ def add_recent(name: str, item: str) -> None:
     remember(name, list(dict.fromkeys([item, *recent(name)]))[:_MOST_RECENT])
 
 
-def tag_corrections(stored: dict[str, Any], tags: Collection[str]) -> dict[Name, str]:
+def tag_corrections(stored: dict[str, Any], tags: Collection[str]) -> dict[SignalName, str]:
     """The corrections that were last made for a run with much the same tags."""
     entry = next((each for each in stored.get("tag_maps", ()) if _same_trainer(each, tags)), None)
-    return {name: entry["map"][name] for name in Name if name in entry["map"]} if entry else {}
+    return (
+        {name: entry["map"][name] for name in SignalName if name in entry["map"]} if entry else {}
+    )
 
 
-def remember_tag_corrections(tags: Collection[str], corrections: dict[Name, str]) -> None:
+def remember_tag_corrections(tags: Collection[str], corrections: dict[SignalName, str]) -> None:
     """Keep corrections for every run with much the same tags; none forgets them."""
     others = [each for each in read().get("tag_maps", ()) if not _same_trainer(each, tags)]
     write(

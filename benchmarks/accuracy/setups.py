@@ -56,6 +56,14 @@ def noisy(coefficient, **more):
     return "entropy_too_high", {"ent_coef": coefficient, **more}
 
 
+def slow(rate):
+    return "update_too_small needs_more_steps", {"learning_rate": rate}
+
+
+def brief(steps):
+    return "needs_more_steps", {"steps": steps}
+
+
 def unstable(**changes):
     return "critic_divergence horizon_too_long", changes
 
@@ -133,9 +141,51 @@ OTHER_TASKS = [
     *family("ddpg-pendulum", "Pendulum-v1", 40_000, 2, {
         "unstable": unstable(gamma=0.9999, tau=0.5, learning_rate=0.02)}, **SMALL, algo="ddpg"),
 ]
+
+# Settings that people really choose, a factor of 3 to 30 from good ones.
+MILD = [
+    *family("mild-cartpole", "CartPole-v1", 80_000, 5, {
+        "slow": slow(1e-5), "brief": brief(8_000), "fast": fast(0.01), "myopic": myopic(0.8),
+        "noisy": noisy(0.4), "x20": scaled(20)}),
+    *family("mild-pendulum", "Pendulum-v1", 160_000, 5, {
+        "raw": ("reward_scale", {"normalize": False, "gamma": 0.99}), "slow": slow(1e-5),
+        "raw98": ("reward_scale", {"normalize": False, "gamma": 0.98}), "brief": brief(20_000),
+        "myopic": myopic(0.7), "far": farsighted(0.997), "noisy": noisy(0.1)}, gamma=0.95),
+    *family("mild-lander", "LunarLander-v3", 300_000, 5, {
+        "myopic": myopic(0.9), "slow": slow(1e-5), "brief": brief(15_000), "fast": fast(0.01),
+        "noisy": noisy(0.3)}, gamma=0.999, gae_lambda=0.98, batch_size=128),
+    *family("mild-hopper", "Hopper-v5", 250_000, 5, {
+        "myopic": myopic(0.9), "slow": slow(1e-5), "fast": fast(0.005), "x10": scaled(10)}),
+    *family("mild-acrobot", "Acrobot-v1", 100_000, 5, {
+        "myopic": myopic(0.8), "slow": slow(5e-6), "x10": scaled(10), "brief": brief(12_000)}),
+    *family("mild-a2c", "CartPole-v1", 150_000, 5, {"fast": fast(0.01), "x20": scaled(20)},
+        algo="a2c"),
+    *family("mild-sac", "Pendulum-v1", 24_000, 5, {"brief": brief(3_000), "myopic": myopic(0.7)},
+        **SMALL, algo="sac"),
+]
+
+MILD_HELD_OUT = [
+    *family("mild-inverted", "InvertedPendulum-v5", 80_000, 6, {
+        "slow": slow(1e-5), "brief": brief(10_000), "myopic": myopic(0.7), "x20": scaled(20),
+        "noisy": noisy(0.2, learning_rate=0.001)}),
+    *family("mild-cheetah", "HalfCheetah-v5", 200_000, 6, {
+        "slow": slow(5e-6), "fast": fast(0.005), "far": farsighted(0.999), "x20": scaled(20),
+        "brief": brief(24_000)}, gamma=0.98),
+    *family("mild-walker", "Walker2d-v5", 200_000, 6, {
+        "myopic": myopic(0.85), "slow": slow(1e-5), "fast": fast(0.006), "x30": scaled(30)}),
+    *family("mild-reacher", "Reacher-v5", 120_000, 6, {
+        "slow": slow(1e-5), "noisy": noisy(0.1), "brief": brief(10_000)}, gamma=0.9),
+    *family("mild-td3", "Pendulum-v1", 30_000, 6, {"brief": brief(3_000), "myopic": myopic(0.7)},
+        **SMALL, algo="td3"),
+]
 # fmt: on
 
 # The rules were written while looking at the first two sets. Once a miss in the held-out set has
 # led to a change of rule, give it a new seed.
 HELD_OUT = [case._replace(setup=case.setup | {"seed": 4}) for case in OTHER_TASKS]
-SETS = {"development": DEVELOPMENT, "other-tasks": OTHER_TASKS, "held-out": HELD_OUT}
+SETS = {
+    "development": DEVELOPMENT,
+    "other-tasks": OTHER_TASKS,
+    "mild": MILD,
+    "held-out": HELD_OUT + MILD_HELD_OUT,
+}

@@ -77,7 +77,7 @@ def _seconds(text: str) -> float:
 
 def _watch(args: argparse.Namespace) -> int:
     """Print runs as their verdicts change. An output file always holds the latest of them all."""
-    from gammadoctor.api import Clinic
+    from gammadoctor.api import Diagnoser
     from gammadoctor.logs.loader import Logs
     from gammadoctor.report.formats import FORMATS
 
@@ -87,10 +87,13 @@ def _watch(args: argparse.Namespace) -> int:
     latest: dict[tuple[Path, int], Diagnosis] = {}
     said: set[str] = set()
     while True:
-        clinic, changed, grew = Clinic(dict(args.map)), [], False
+        diagnoser, changed, grew = Diagnoser(dict(args.map)), [], False
         try:
             for each in (run for runs in logs.refresh() for run in runs):
-                new, old = clinic.diagnose(each, args.gamma), latest.get((each.path, each.attempt))
+                new, old = (
+                    diagnoser.diagnose(each, args.gamma),
+                    latest.get((each.path, each.attempt)),
+                )
                 latest[each.path, each.attempt], grew = new, True
                 if old is None or (old.severity, old.outcome, old.cause) != (
                     new.severity,

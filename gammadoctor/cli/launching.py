@@ -121,6 +121,6 @@ def _diagnosed(path: Path, overrides: dict[str, object]) -> "Diagnosis":
         for name, value in overrides.items()
         if isinstance(value, Value)
     }
-    diagnosis = api.Clinic().diagnose(max(runs, key=lambda run: run.points), overrides=settings)
+    diagnosis = api.Diagnoser().diagnose(max(runs, key=lambda run: run.points), overrides=settings)
     notice(verdict(diagnosis))
     return diagnosis

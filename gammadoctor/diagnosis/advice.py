@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from gammadoctor.diagnosis.case import Case
 from gammadoctor.model.diagnosis import Fix, Outcome
-from gammadoctor.model.signals import Name
+from gammadoctor.model.signals import SignalName
 
 _LOG_RETURN = 'writer.add_scalar("episode_return", total_reward, step)'
 
@@ -13,7 +13,7 @@ def advise(case: Case, cause: str | None, fixes: tuple[Fix, ...]) -> Iterator[st
     """Paragraphs of advice. Lines after the first of a paragraph are code."""
     reading = case.reading
     if case.course.outcome == Outcome.UNKNOWN:
-        how = reading.dialect.how_to_log.get(Name.RETURN, _LOG_RETURN)
+        how = reading.dialect.how_to_log.get(SignalName.RETURN, _LOG_RETURN)
         yield (
             "Log the raw return of each episode; without it, nothing shows whether a run "
             f"learns.\n{how}"

@@ -12,7 +12,7 @@ from gammadoctor.dialects.translate import Reading
 from gammadoctor.discount.horizon import effective_horizon
 from gammadoctor.model.diagnosis import Outcome
 from gammadoctor.model.settings import Setting, Settings, number
-from gammadoctor.model.signals import Form, Name
+from gammadoctor.model.signals import Form, SignalName
 from gammadoctor.model.words import count
 
 UNIT_GAUSSIAN_ENTROPY = 1.4189  # Nats for each action dimension at σ = 1.
@@ -23,7 +23,7 @@ class Case:
 
     def __init__(self, reading: Reading, settings: Settings) -> None:
         self.reading = reading
-        self.curves: dict[Name, Curve] = {}
+        self.curves: dict[SignalName, Curve] = {}
         for name, signal in reading.signals.items():
             series = signal.series
             if not np.abs(series.values).max() <= LARGEST:
@@ -37,7 +37,7 @@ class Case:
         self.course = judge(reading.signals, self.curves, planned)
         self.troubled = self.course.outcome in (Outcome.COLLAPSED, Outcome.STALLED)
 
-    def curve(self, name: Name) -> Curve | None:
+    def curve(self, name: SignalName) -> Curve | None:
         return self.curves.get(name)
 
     def known(self, setting: str) -> float | None:
@@ -80,7 +80,7 @@ class Case:
     @cached_property
     def episode_length(self) -> float | None:
         """At its longest, as that is the task which a good policy faces."""
-        lengths = self.curve(Name.EPISODE_LENGTH)
+        lengths = self.curve(SignalName.EPISODE_LENGTH)
         length = quantile(lengths.values, 0.9) if lengths else self.known("max_episode_steps")
         return length if length and length >= 1 else None
 
@@ -90,7 +90,7 @@ class Case:
         if self.returns is None:
             return None
         size = quantile(np.abs(self.returns.values), 0.95)
-        lengths = self.curve(Name.EPISODE_LENGTH)
+        lengths = self.curve(SignalName.EPISODE_LENGTH)
         # Bootstrapping through time limits carries values past the end of an episode.
         return (
             size * max(1.0, min(self.horizon, 1000) / max(1.0, lengths.late)) if lengths else size
@@ -99,7 +99,7 @@ class Case:
     @cached_property
     def squared_error(self) -> Curve | None:
         """The value loss as a squared error, where it can be read as one."""
-        loss = self.curve(Name.VALUE_LOSS)
+        loss = self.curve(SignalName.VALUE_LOSS)
         if loss is None or loss.form == Form.CROSS_ENTROPY:
             return None
         if loss.form == Form.HUBER:  # x²/2 up to 1, then x - 1/2.
@@ -111,7 +111,7 @@ class Case:
     @cached_property
     def std(self) -> Curve | None:
         """The action noise of an on-policy Gaussian, as logged or as its entropy implies."""
-        logged, entropy = self.curve(Name.STD), self.curve(Name.ENTROPY)
+        logged, entropy = self.curve(SignalName.STD), self.curve(SignalName.ENTROPY)
         if self.reading.off_policy or (logged is not None and logged.first <= 0):
             return None
         if logged is not None or entropy is None:
@@ -133,7 +133,7 @@ class Case:
     @cached_property
     def entropy_share(self) -> Curve | None:
         """A discrete on-policy actor's entropy, as a share of the most that it had."""
-        entropy = self.curve(Name.ENTROPY)
+        entropy = self.curve(SignalName.ENTROPY)
         if entropy is None or self.std is not None or self.reading.off_policy:
             return None
         if not entropy.values.any():  # A loss term whose coefficient is 0.
@@ -145,7 +145,12 @@ class Case:
     def entropy_coefficient(self) -> float | None:
         """As saved; else what the total loss has left over, where that is clear of the noise."""
         saved = self.known("ent_coef")
-        names = (Name.TOTAL_LOSS, Name.POLICY_LOSS, Name.VALUE_LOSS, Name.ENTROPY)
+        names = (
+            SignalName.TOTAL_LOSS,
+            SignalName.POLICY_LOSS,
+            SignalName.VALUE_LOSS,
+            SignalName.ENTROPY,
+        )
         parts = [curve.values for name in names if (curve := self.curve(name))]
         if saved is not None or len(parts) < 4 or len({len(part) for part in parts}) > 1:
             return saved
@@ -166,7 +171,10 @@ class Case:
     @property
     def hasty(self) -> bool:
         """Whether the learning rate is known to be far above what such networks are trained at."""
-        limit, logged = max(5e-3, 10 * self.usual_learning_rate), self.curve(Name.LEARNING_RATE)
+        limit, logged = (
+            max(5e-3, 10 * self.usual_learning_rate),
+            self.curve(SignalName.LEARNING_RATE),
+        )
         # An adaptive schedule may touch such a rate while the KL is small, and leave it again.
         return (self.known("learning_rate") or 0) >= limit and (
             logged is None or logged.level(0) >= limit / 3
@@ -180,7 +188,7 @@ class Case:
         failure that was resumed, so that is not taken on trust.
         """
         fit, start, final = (
-            self.curve(Name.EXPLAINED_VARIANCE),
+            self.curve(SignalName.EXPLAINED_VARIANCE),
             self.course.start,
             self.course.final,
         )
@@ -198,8 +206,8 @@ class Case:
         self.course, self.troubled = replace(self.course, outcome=Outcome.LEARNED), False
 
     def _logged_settings(self, settings: Settings) -> Settings:
-        rates = self.curve(Name.LEARNING_RATE)
+        rates = self.curve(SignalName.LEARNING_RATE)
         if rates is None or number(settings, "learning_rate", known_only=True) is not None:
             return {}
-        tag = self.reading.signals[Name.LEARNING_RATE].tag
+        tag = self.reading.signals[SignalName.LEARNING_RATE].tag
         return {"learning_rate": Setting(float(f"{rates.part(0, 0.1).max():.6g}"), tag)}

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from gammadoctor.diagnosis.case import Case
 from gammadoctor.model.diagnosis import Span
 from gammadoctor.model.run import Value
-from gammadoctor.model.signals import Name
+from gammadoctor.model.signals import SignalName
 
 # How firmly evidence points to a cause.
 CERTAIN, STRONG, LIKELY, POSSIBLE = 4, 3, 2, 1
@@ -24,7 +24,7 @@ class Sighting:
     evidence: str
     steps: Span
     strength: int
-    signal: Name
+    signal: SignalName
     onset: int | None = None
     critical: bool = False
 

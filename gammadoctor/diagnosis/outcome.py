@@ -8,19 +8,28 @@ import numpy as np
 from gammadoctor.diagnosis.curve import Curve
 from gammadoctor.diagnosis.shape import fall_begins, shape_of, without_strays
 from gammadoctor.model.diagnosis import Course, Outcome, Span
-from gammadoctor.model.signals import Name, Signals
+from gammadoctor.model.signals import SignalName, Signals
 
 LEAST_POINTS = 8
 LEAST_POINTS_TO_STALL = 12
 LEAST_SHARE_TO_STALL = 0.05  # Of the planned steps, where those are saved.
 
-_LOSSES = (Name.VALUE_LOSS, Name.POLICY_LOSS, Name.TOTAL_LOSS, Name.ENTROPY, Name.STD, Name.Q_VALUE)
-_REWARDS = (Name.RETURN, Name.EVAL_RETURN, Name.STEP_REWARD)
+_LOSSES = (
+    SignalName.VALUE_LOSS,
+    SignalName.POLICY_LOSS,
+    SignalName.TOTAL_LOSS,
+    SignalName.ENTROPY,
+    SignalName.STD,
+    SignalName.Q_VALUE,
+)
+_REWARDS = (SignalName.RETURN, SignalName.EVAL_RETURN, SignalName.STEP_REWARD)
 
 
-def judge(signals: Signals, curves: Mapping[Name, Curve], planned_steps: float | None) -> Course:
+def judge(
+    signals: Signals, curves: Mapping[SignalName, Curve], planned_steps: float | None
+) -> Course:
     """Decide the outcome of a run that is known to be reinforcement learning."""
-    present = [name for name in (Name.RETURN, Name.EVAL_RETURN) if name in curves]
+    present = [name for name in (SignalName.RETURN, SignalName.EVAL_RETURN) if name in curves]
     name = next((n for n in present if len(curves[n]) >= LEAST_POINTS), next(iter(present), None))
     course = Course(Outcome.UNKNOWN) if name is None else _course(curves[name], name, planned_steps)
     broken = non_finite(signals)
@@ -29,14 +38,14 @@ def judge(signals: Signals, curves: Mapping[Name, Curve], planned_steps: float |
     return course
 
 
-def non_finite(signals: Signals) -> dict[Name, Span]:
+def non_finite(signals: Signals) -> dict[SignalName, Span]:
     """The signals that end in NaN or infinity, and from where.
 
     Explained variance is left out: it is NaN by design when the targets are constant.
     """
     found = {}
-    if alarm := signals.get(Name.NAN_ALARM):
-        found[Name.NAN_ALARM] = int(alarm.series.steps[0]), int(alarm.series.steps[-1])
+    if alarm := signals.get(SignalName.NAN_ALARM):
+        found[SignalName.NAN_ALARM] = int(alarm.series.steps[0]), int(alarm.series.steps[-1])
     for name in (*_LOSSES, *_REWARDS):
         if name not in signals or np.isfinite(signals[name].series.values[-1]):
             continue
@@ -44,7 +53,7 @@ def non_finite(signals: Signals) -> dict[Name, Span]:
         finite = np.flatnonzero(np.isfinite(series.values))
         if not len(finite):
             # A return that is never finite was not measured; nor was one loss among finite ones.
-            if name == Name.VALUE_LOSS and len(series) > 1 and not _any_finite_loss(signals):
+            if name == SignalName.VALUE_LOSS and len(series) > 1 and not _any_finite_loss(signals):
                 found[name] = int(series.steps[0]), int(series.steps[-1])
             continue
         # Some trainers log NaN whenever no episode ended, or no update ran.
@@ -55,11 +64,11 @@ def non_finite(signals: Signals) -> dict[Name, Span]:
 
 
 def _any_finite_loss(signals: Signals) -> bool:
-    policy = signals.get(Name.POLICY_LOSS)
+    policy = signals.get(SignalName.POLICY_LOSS)
     return policy is not None and bool(np.isfinite(policy.series.values[-1]))
 
 
-def _course(curve: Curve, name: Name, planned_steps: float | None) -> Course:
+def _course(curve: Curve, name: SignalName, planned_steps: float | None) -> Course:
     if len(curve) < LEAST_POINTS:
         return Course(Outcome.TOO_SHORT, name, curve.first, curve.highest, float(curve.values[-1]))
     size = float(np.abs(curve.values).max()) or 1.0

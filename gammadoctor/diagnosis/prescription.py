@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 from gammadoctor.diagnosis.cause import Remedy
 from gammadoctor.diagnosis.remedies import round_figure
-from gammadoctor.dialects.dialect import Spelling
-from gammadoctor.dialects.spell import can_spell, spell
+from gammadoctor.dialects.spell import SetUp, Spelling, spell, takes_effect
+from gammadoctor.model.algorithms import ALGORITHMS
 from gammadoctor.model.diagnosis import Fix
-from gammadoctor.model.settings import Settings, number
+from gammadoctor.model.settings import Settings
 
 MOST_FIXES = 4
 
@@ -29,12 +29,14 @@ def fit(
         value_size: The size of the critic's targets, for libraries that must scale by hand.
     """
     fixes: list[Fix] = []
+    set_up = SetUp(spelling, ALGORITHMS[algorithm or "PPO"], settings)
     scale = round_figure(1 / min(max(value_size or 100, 10), 1e30))
     for remedy in remedies:
         changes = {
             name: value
             for name, value in remedy.changes.items()
-            if can_spell(spelling, algorithm, name)
+            if name in set_up.algorithm.settings
+            and takes_effect(set_up, name)
             and not (name in settings and settings[name].known and settings[name].value == value)
         }
         if (remedy.changes and not changes) or any(changes and changes == f.changes for f in fixes):
@@ -43,10 +45,7 @@ def fit(
         before = {
             n: settings[n] for n in changes if n in settings and settings[n].value != changes[n]
         }
-        gamma = changes.get("gamma", number(settings, "gamma"))
-        code = spell(
-            spelling, algorithm, changes, gamma if isinstance(gamma, float) else 0.99, scale
-        )
+        code = spell(set_up, changes, scale)
         reason = remedy.reason
         if "gamma" in changes and "norm_gamma" in spelling.recipes:
             reason += " If you use VecNormalize, give it the same gamma."

@@ -17,17 +17,18 @@ def finite_tag(run: Run, pattern: str) -> Series | None:
     return series[finite]
 
 
-def counted_by(pattern: str, otherwise: str) -> AxisOf:
-    """Another tag's values are the environment steps at each logged step."""
+def counted_by(pattern: str, otherwise: str, unit: str = "steps") -> AxisOf:
+    """Another tag's values are the count of `unit` at each logged step."""
 
     def axis(run: Run, _: Settings) -> Axis:
         counter = finite_tag(run, pattern)
         if counter is None:
             return Axis(otherwise)
         return Axis(
+            unit,
             convert=lambda s: _extended(
                 s.steps.astype(float), counter.steps.astype(float), counter.values
-            )
+            ),
         )
 
     return axis

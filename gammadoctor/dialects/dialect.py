@@ -2,14 +2,11 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from enum import Enum
 
+from gammadoctor.dialects.spell import Spelling
 from gammadoctor.model.run import Floats, Run, Series, Value
 from gammadoctor.model.settings import Settings
-from gammadoctor.model.signals import Form, Name
-
-SAC_FAMILY = ("SAC", "TQC", "CrossQ")  # Those with a temperature.
-OFF_POLICY = frozenset({*SAC_FAMILY, "TD3", "DDPG", "TD3/DDPG", "DQN", "QRDQN", "C51"})
+from gammadoctor.model.signals import Form, SignalName
 
 
 @dataclass(frozen=True)
@@ -33,6 +30,7 @@ class Tag:
         per: A setting that the library multiplied the value by.
         only: The algorithms for which the tag means this; all if empty.
         axis: For a tag that counts other steps than the rest of the log.
+        window: It is the mean of the last so many episodes.
     """
 
     pattern: str
@@ -41,35 +39,7 @@ class Tag:
     form: Form = Form.PLAIN
     only: tuple[str, ...] = ()
     axis: AxisOf | None = None
-
-
-class Syntax(Enum):
-    """How settings are written: the format of one, and what separates two."""
-
-    KEYWORDS = ("{name}={value}", ", ")
-    ASSIGNMENTS = ("{name} = {value}", "\n")
-    FLAGS = ("--{name}={value}", " ")
-    OVERRIDES = ("{name}:{value}", " ")
-    YAML = ("{name}: {value}", "\n")
-
-
-@dataclass(frozen=True)
-class Spelling:
-    """How a fix is written for a library.
-
-    Attributes:
-        frame: Holds the settings at {settings}; it may name the {algorithm}.
-        names: The library's name for each setting that it has. Dots nest in YAML.
-        off_policy: The names that differ for off-policy algorithms.
-        recipes: Code for the changes that are more than a setting; it may use {gamma}, {value}
-            and, for a library without a normaliser, the {scale} that would do its work.
-    """
-
-    syntax: Syntax
-    frame: str
-    names: Mapping[str, str]
-    off_policy: Mapping[str, str] = field(default_factory=dict)
-    recipes: Mapping[str, str] = field(default_factory=dict)
+    window: int = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,27 +56,31 @@ class Dialect:
         how_to_log: For a signal that it can be made to log.
         launchers: Other spellings, for runs whose settings were found in all of these files.
         drops_nan: It leaves out non-finite values, so that a diverged loss just stops.
-        users_add_tags: Scripts commonly log their own returns beside its tags.
+        always_logs_returns: It logs a return once an episode ends, with no wrapper or user code.
+        logs_every_update: An on-policy learner's losses have one point for each round of updates.
+        policy_tags: Tags that belong to one policy, whose name is each pattern's first group.
+            The first pattern matches only the policies that learn.
+        reward_terms: Matches the tags of the reward's terms; its first group is a term's name.
+        misleading: Matches tags that their words would have taken for a signal.
     """
 
     name: str
     fingerprints: tuple[tuple[str, ...], ...]
-    signals: Mapping[Name, tuple[Tag | str, ...]]
+    signals: Mapping[SignalName, tuple[Tag | str, ...]]
     spelling: Spelling
     algorithms: tuple[tuple[str, str], ...] = ()
     keys: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     defaults: Mapping[str, Mapping[str, Value]] = field(default_factory=dict)
     derive: Callable[[Settings], Settings] = lambda _: {}
     axis: AxisOf = lambda *_: Axis()
-    how_to_log: Mapping[Name, str] = field(default_factory=dict)
+    how_to_log: Mapping[SignalName, str] = field(default_factory=dict)
     launchers: Mapping[frozenset[str], Spelling] = field(default_factory=dict)
     drops_nan: bool = False
-    users_add_tags: bool = False
+    always_logs_returns: bool = False
+    logs_every_update: bool = False
+    policy_tags: tuple[str, ...] = ()
+    reward_terms: str = ""
+    misleading: str = ""
 
     def defaults_for(self, algorithm: str | None) -> dict[str, Value]:
         return {**self.defaults.get("", {}), **self.defaults.get(algorithm or "", {})}
-
-
-def same(names: str) -> dict[str, str]:
-    """The settings that a library calls what we do."""
-    return {name: name for name in names.split()}

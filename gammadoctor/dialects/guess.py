@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from gammadoctor.dialects.dialect import Dialect, Spelling, Syntax, same
-from gammadoctor.model.signals import Name
+from gammadoctor.dialects.dialect import Dialect
+from gammadoctor.dialects.spell import Spelling, Syntax, same
+from gammadoctor.model.signals import SignalName
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _REWARD = "reward rewards rew rews return returns ret score scores"
@@ -38,34 +39,40 @@ class _Rule:
         return bool(words & set(self.likes.split())) - 0.4 * len(extra)
 
 
-_RULES: dict[Name, tuple[_Rule, ...]] = {
-    Name.RETURN: (_Rule((_REWARD,), f"{_NOT_A_RETURN} {_EVALUATION} step", _EPISODE),),
-    Name.EVAL_RETURN: (_Rule((_REWARD, _EVALUATION), _NOT_A_RETURN, _EPISODE),),
-    Name.STEP_REWARD: (_Rule(("reward rew", "step instantaneous batch"), f"{_SPREAD} {_LOSS}"),),
-    Name.EPISODE_LENGTH: (
+_RULES: dict[SignalName, tuple[_Rule, ...]] = {
+    SignalName.RETURN: (_Rule((_REWARD,), f"{_NOT_A_RETURN} {_EVALUATION} step", _EPISODE),),
+    SignalName.EVAL_RETURN: (_Rule((_REWARD, _EVALUATION), _NOT_A_RETURN, _EPISODE),),
+    SignalName.STEP_REWARD: (
+        _Rule(("reward rew", "step instantaneous batch"), f"{_SPREAD} {_LOSS}"),
+    ),
+    SignalName.EPISODE_LENGTH: (
         _Rule(
             ("length lengths len duration steps", "episode episodic ep eps game"),
             f"{_SPREAD} total",
         ),
     ),
-    Name.EXPLAINED_VARIANCE: (_Rule(("explained expl exp", "variance var")), _Rule(("ev",))),
-    Name.VALUE_LOSS: (
+    SignalName.EXPLAINED_VARIANCE: (_Rule(("explained expl exp", "variance var")), _Rule(("ev",))),
+    SignalName.VALUE_LOSS: (
         _Rule(("value vf v vl critic q qf td baseline", _LOSS), f"{_SPREAD} {_SETTING}"),
         _Rule(("vloss qloss closs",)),
     ),
-    Name.POLICY_LOSS: (_Rule(("policy pg pi actor surrogate", _LOSS), f"{_SPREAD} entropy value"),),
-    Name.ENTROPY: (_Rule(("entropy ent",), f"{_SPREAD} {_SETTING} cross"),),
-    Name.STD: (
+    SignalName.POLICY_LOSS: (
+        _Rule(("policy pg pi actor surrogate", _LOSS), f"{_SPREAD} entropy value"),
+    ),
+    SignalName.ENTROPY: (_Rule(("entropy ent",), f"{_SPREAD} {_SETTING} cross"),),
+    SignalName.STD: (
         _Rule(("std stddev sigma", "policy action actions actor noise"), "log min max loss"),
     ),
-    Name.GRADIENT_NORM: (
+    SignalName.GRADIENT_NORM: (
         _Rule(("grad grads gradient gradients", "norm norms l"), "clip clipped threshold penalty"),
         _Rule(("gradnorm gnorm",)),
     ),
-    Name.KL: (_Rule(("kl approxkl",), f"{_SPREAD} {_SETTING} penalty", "approx"),),
-    Name.CLIP_FRACTION: (_Rule(("clip clipped", "frac fraction")), _Rule(("clipfrac",))),
-    Name.LEARNING_RATE: (_Rule(("lr",)), _Rule(("learning", "rate"))),
-    Name.Q_VALUE: (_Rule(("q qf qvalue qvalues",), f"{_LOSS} std min grad lr", "value values"),),
+    SignalName.KL: (_Rule(("kl approxkl",), f"{_SPREAD} {_SETTING} penalty", "approx"),),
+    SignalName.CLIP_FRACTION: (_Rule(("clip clipped", "frac fraction")), _Rule(("clipfrac",))),
+    SignalName.LEARNING_RATE: (_Rule(("lr",)), _Rule(("learning", "rate"))),
+    SignalName.Q_VALUE: (
+        _Rule(("q qf qvalue qvalues",), f"{_LOSS} std min grad lr", "value values"),
+    ),
 }
 
 HOME_MADE = Dialect(
@@ -87,7 +94,7 @@ def words(tag: str) -> set[str]:
     return {word.lower() for word in _WORD.findall(tag[:200])}
 
 
-def guess(tags: Iterable[str], wanted: Iterable[Name] = Name) -> dict[Name, str]:
+def guess(tags: Iterable[str], wanted: Iterable[SignalName] = SignalName) -> dict[SignalName, str]:
     """The likeliest tag for each wanted signal that has one."""
     worded = {tag: words(tag) for tag in sorted(tags) if not tag.startswith("hparams/")}
     found = {}
@@ -108,11 +115,18 @@ def names_episodes(tag: str) -> bool:
     return bool(words(tag) & {*_EPISODE.split(), "return", "returns"})
 
 
-def looks_like_rl(guessed: dict[Name, str], tags: Iterable[str]) -> bool:
+def looks_like_rl(guessed: dict[SignalName, str], tags: Iterable[str]) -> bool:
     """Classifiers log scores, GANs critic losses and VAEs a KL: each alone proves nothing."""
-    learner = guessed.keys() & {Name.VALUE_LOSS, Name.POLICY_LOSS, Name.ENTROPY, Name.Q_VALUE}
+    learner = guessed.keys() & {
+        SignalName.VALUE_LOSS,
+        SignalName.POLICY_LOSS,
+        SignalName.ENTROPY,
+        SignalName.Q_VALUE,
+    }
     rewards = [
-        guessed[n] for n in (Name.RETURN, Name.EVAL_RETURN, Name.STEP_REWARD) if n in guessed
+        guessed[n]
+        for n in (SignalName.RETURN, SignalName.EVAL_RETURN, SignalName.STEP_REWARD)
+        if n in guessed
     ]
     if any(not words(tag) & {"score", "scores"} or names_episodes(tag) for tag in rewards):
         return True

@@ -7,7 +7,7 @@ from functools import lru_cache
 from gammadoctor.dialects import guess
 from gammadoctor.dialects.dialect import Dialect, Tag
 from gammadoctor.dialects.libraries import DIALECTS
-from gammadoctor.model.signals import Name
+from gammadoctor.model.signals import SignalName
 
 # Algorithms that log the same tags. Only the settings or the folder's name tell them apart.
 _LOOK_ALIKES = {
@@ -46,7 +46,7 @@ def algorithm(from_tags: str | None, saved: str, folder: str) -> str | None:
 @lru_cache(maxsize=128)
 def known_tags(
     dialect: Dialect, algorithm: str | None, tags: Tags
-) -> Mapping[Name, list[tuple[str, Tag]]]:
+) -> Mapping[SignalName, list[tuple[str, Tag]]]:
     """For each signal, the tags that the dialect knows it by, best first."""
     return {
         name: [
@@ -59,15 +59,15 @@ def known_tags(
 
 
 @lru_cache(maxsize=128)
-def guessed_tags(dialect: Dialect, tags: Tags) -> Mapping[Name, str]:
+def guessed_tags(dialect: Dialect, tags: Tags) -> Mapping[SignalName, str]:
     """Tags that the user's own code added; for a home-made trainer, all. None if it is not RL."""
     if dialect is guess.HOME_MADE:
         found = guess.guess(tags)
         return found if guess.looks_like_rl(found, tags) else {}
-    found = guess.guess(tags, [Name.GRADIENT_NORM])
-    if dialect.users_add_tags:
+    found = guess.guess(tags, [SignalName.GRADIENT_NORM])
+    if not dialect.always_logs_returns:
         episodic = (tag for tag in tags if guess.names_episodes(tag))
-        found |= guess.guess(episodic, [Name.RETURN, Name.EPISODE_LENGTH])
+        found |= guess.guess(episodic, [SignalName.RETURN, SignalName.EPISODE_LENGTH])
     return found
 
 

@@ -1,48 +1,89 @@
 """Writes a fix the way the user's library takes it."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import Enum
 
-from gammadoctor.dialects.dialect import OFF_POLICY, SAC_FAMILY, Spelling, Syntax
+from gammadoctor.model.algorithms import Algorithm
 from gammadoctor.model.run import Value
+from gammadoctor.model.settings import Settings, number
 from gammadoctor.model.words import literal
 
-_PPO_ONLY = {"target_kl", "n_epochs"}
-_ON_POLICY_ONLY = {"gae_lambda", "n_steps", "max_grad_norm", *_PPO_ONLY}
+
+class Syntax(Enum):
+    """How settings are written: the format of one, and what separates two."""
+
+    KEYWORDS = ("{name}={value}", ", ")
+    ASSIGNMENTS = ("{name} = {value}", "\n")
+    FLAGS = ("--{name}={value}", " ")
+    OVERRIDES = ("{name}:{value}", " ")
+    YAML = ("{name}: {value}", "\n")
 
 
-def name_in(spelling: Spelling, algorithm: str | None, setting: str) -> str:
-    """The library's name for a setting; empty if this algorithm has no such setting."""
-    if algorithm not in OFF_POLICY:
-        lacks = setting in _PPO_ONLY and "PPO" not in (algorithm or "")
-        lacks |= (algorithm, setting) in (("A2C", "batch_size"), ("TRPO", "ent_coef"))
-        return "" if lacks else spelling.names.get(setting, "")
-    if setting in _ON_POLICY_ONLY or (setting == "ent_coef" and algorithm not in SAC_FAMILY):
-        return ""
-    own = spelling.off_policy
-    return own.get(f"{algorithm}.{setting}", own.get(setting, spelling.names.get(setting, "")))
+@dataclass(frozen=True)
+class Spelling:
+    """How a fix is written for a library.
+
+    Attributes:
+        frame: Holds the settings at {settings}; it may name the {algorithm}.
+        names: The library's name for each setting that it has. Dots nest in YAML.
+        off_policy: The names that differ for off-policy algorithms.
+        recipes: Code for the changes that are more than a setting; it may use {gamma}, {value}
+            and, for a library without a normaliser, the {scale} that would do its work.
+    """
+
+    syntax: Syntax
+    frame: str
+    names: Mapping[str, str]
+    off_policy: Mapping[str, str] = field(default_factory=dict)
+    recipes: Mapping[str, str] = field(default_factory=dict)
 
 
-def can_spell(spelling: Spelling, algorithm: str | None, setting: str) -> bool:
-    """Whether the library has this setting, or a recipe for it."""
-    return setting in spelling.recipes or bool(name_in(spelling, algorithm, setting))
+@dataclass(frozen=True)
+class SetUp:
+    """What decides how a change is spelled for one run, and whether it would take effect.
+
+    Attributes:
+        settings: As in force, under our names.
+        saved: The whole saved configuration, under the trainer's own names.
+    """
+
+    spelling: Spelling
+    algorithm: Algorithm
+    settings: Settings
+    saved: Mapping[str, Value] = field(default_factory=dict)
 
 
-def spell(
-    spelling: Spelling,
-    algorithm: str | None,
-    changes: Mapping[str, Value],
-    gamma: float,
-    scale: float,
-) -> str:
+def same(names: str) -> dict[str, str]:
+    """The settings that a library calls what we do."""
+    return {name: name for name in names.split()}
+
+
+def name_in(set_up: SetUp, setting: str) -> str:
+    """The library's name for a setting; empty if it has none."""
+    name = set_up.spelling.names.get(setting, "")
+    if not set_up.algorithm.off_policy:
+        return name
+    own = set_up.spelling.off_policy
+    return own.get(f"{set_up.algorithm.name}.{setting}", own.get(setting, name))
+
+
+def takes_effect(set_up: SetUp, setting: str) -> bool:
+    """Whether a change of this setting can be spelled, and the library would then obey it."""
+    return setting in set_up.spelling.recipes or bool(name_in(set_up, setting))
+
+
+def spell(set_up: SetUp, changes: Mapping[str, Value], scale: float) -> str:
     """Code to paste.
 
     Args:
-        spelling: The library's.
-        algorithm: As identified; never text from the log.
-        changes: Settings for which `can_spell` holds.
-        gamma: The agent's, after the changes.
+        set_up: The run's.
+        changes: Settings for which `takes_effect` holds.
         scale: A factor that would bring the rewards to a good size.
     """
+    spelling = set_up.spelling
+    gamma = changes.get("gamma", number(set_up.settings, "gamma"))
+    gamma = gamma if isinstance(gamma, float) else 0.99
     blanks = {
         "gamma": literal(gamma),
         "scale": literal(scale),
@@ -53,13 +94,13 @@ def spell(
         for name, value in changes.items()
         if name in spelling.recipes
     ]
-    plain = {
-        name_in(spelling, algorithm, k): v for k, v in changes.items() if k not in spelling.recipes
-    }
+    plain = {name_in(set_up, k): v for k, v in changes.items() if k not in spelling.recipes}
     if plain:
         settings = _written(spelling.syntax, plain)
         parts.append(
-            spelling.frame.format(settings=settings, algorithm=(algorithm or "PPO").split("/")[0])
+            spelling.frame.format(
+                settings=settings, algorithm=(set_up.algorithm.name or "PPO").split("/")[0]
+            )
         )
     return (" " if all(part.startswith("--") for part in parts) else "\n").join(parts)
 

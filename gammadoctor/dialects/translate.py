@@ -6,15 +6,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gammadoctor.dialects import axes, guess, identify
-from gammadoctor.dialects.dialect import OFF_POLICY, Axis, Dialect, Spelling, Tag
+from gammadoctor.dialects.dialect import Axis, Dialect, Tag
 from gammadoctor.dialects.keys import COMMON_KEYS
+from gammadoctor.dialects.spell import Spelling
+from gammadoctor.model.algorithms import ALGORITHMS
 from gammadoctor.model.run import Run, Series, Value
 from gammadoctor.model.settings import ASSUMED, Setting, Settings, number
-from gammadoctor.model.signals import Name, Signal, Signals
+from gammadoctor.model.signals import Signal, SignalName, Signals
 from gammadoctor.settings.recover import Recovered, recover
 from gammadoctor.settings.surroundings import Surroundings
 
-TagMap = Mapping[Name, str]  # The user's corrections; an empty tag means that there is none.
+TagMap = Mapping[SignalName, str]  # The user's corrections; an empty tag means that there is none.
 
 _LARGEST_STEP = 2.0**62
 _LEAST_WRITES_MISSED = 3
@@ -36,7 +38,7 @@ class Reading:
 
     @property
     def off_policy(self) -> bool:
-        return self.algorithm in OFF_POLICY
+        return ALGORITHMS[self.algorithm or "PPO"].off_policy
 
     @property
     def is_rl(self) -> bool:
@@ -60,7 +62,7 @@ def translate(run: Run, corrections: TagMap, around: Surroundings) -> Reading:
     axis = dialect.axis(run, settings)
     known = identify.known_tags(dialect, algorithm, tags)
     signals = {}
-    for name in Name:
+    for name in SignalName:
         ways = [each for each in known.get(name, ()) if corrections.get(name, each[0]) == each[0]]
         usable = [(tag, way) for tag, way in ways if not way.per or number(settings, way.per)]
         if usable:
@@ -87,10 +89,12 @@ def translate(run: Run, corrections: TagMap, around: Surroundings) -> Reading:
     )
 
 
-def _unknown_way(name: Name, tag: str, run: Run) -> Tag:
+def _unknown_way(name: SignalName, tag: str, run: Run) -> Tag:
     """An entropy that is called a loss, and is negative, has been negated."""
     values = run.scalars[tag].values
-    negated = name == Name.ENTROPY and "loss" in tag.rpartition("/")[2].lower() and values[0] < 0
+    negated = (
+        name == SignalName.ENTROPY and "loss" in tag.rpartition("/")[2].lower() and values[0] < 0
+    )
     return Tag(tag, -1 if negated else 1)
 
 
@@ -126,9 +130,9 @@ def _moved(series: Series, axis: Axis) -> Series:
     return replace(series, steps=np.maximum.accumulate(np.rint(steps).astype(np.int64)))
 
 
-def _on_one_axis(signals: dict[Name, Signal]) -> dict[Name, Signal]:
+def _on_one_axis(signals: dict[SignalName, Signal]) -> dict[SignalName, Signal]:
     """Home-made trainers often log returns by episode and losses by update."""
-    leader = signals.get(Name.RETURN) or signals.get(Name.EVAL_RETURN)
+    leader = signals.get(SignalName.RETURN) or signals.get(SignalName.EVAL_RETURN)
     if leader is None or not leader.series.wall_times[-1] > leader.series.wall_times[0]:
         return signals
     clock = axes.by_the_clock(leader.series)
@@ -139,12 +143,16 @@ def _on_one_axis(signals: dict[Name, Signal]) -> dict[Name, Signal]:
     return signals
 
 
-def _with_dropped_nans(signals: dict[Name, Signal]) -> dict[Name, Signal]:
+def _with_dropped_nans(signals: dict[SignalName, Signal]) -> dict[SignalName, Signal]:
     """Where the return goes on and a loss has stopped, that loss was not finite."""
-    if Name.RETURN not in signals:
+    if SignalName.RETURN not in signals:
         return signals
-    writes = signals[Name.RETURN].series
-    for name in signals.keys() & {Name.VALUE_LOSS, Name.POLICY_LOSS, Name.ENTROPY}:
+    writes = signals[SignalName.RETURN].series
+    for name in signals.keys() & {
+        SignalName.VALUE_LOSS,
+        SignalName.POLICY_LOSS,
+        SignalName.ENTROPY,
+    }:
         series = signals[name].series
         missed = writes[writes.steps > series.steps[-1]]
         if len(missed) >= _LEAST_WRITES_MISSED * max(1, len(writes) // (2 * len(series))):

@@ -11,7 +11,7 @@ from gammadoctor.jobs.progress import Progress
 from gammadoctor.jobs.statistics import IMPROVED, INCONCLUSIVE, WORSE, Gain
 from gammadoctor.jobs.store import Arm, Job
 from gammadoctor.model.diagnosis import Diagnosis
-from gammadoctor.model.signals import Name
+from gammadoctor.model.signals import SignalName
 
 
 @dataclass(frozen=True)
@@ -83,6 +83,6 @@ def best_arm(job: Job, result: Result | None) -> Arm:
 
 
 def _late_fit(diagnosis: Diagnosis) -> float | None:
-    signal = diagnosis.signals.get(Name.EXPLAINED_VARIANCE)
+    signal = diagnosis.signals.get(SignalName.EXPLAINED_VARIANCE)
     values = signal.series.values[np.isfinite(signal.series.values)] if signal else np.empty(0)
     return float(np.median(values[len(values) * 4 // 5 :])) if len(values) else None

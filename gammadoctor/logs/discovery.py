@@ -1,6 +1,7 @@
 """Finds the event files under the paths that the user gave."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,6 +11,7 @@ from gammadoctor.model.errors import InputError
 # Editors and sync tools put companions beside an event file, and hidden copies while they work.
 _COMPANIONS = (".meta", ".profile-empty", ".dvc", ":Zone.Identifier")
 _ARCHIVES = (".gz", ".zip", ".bz2", ".xz", ".zst", ".tgz", ".tar", ".7z")
+_ENDS_WITH_ITS_HOST = re.compile(r".*tfevents\.\d+\.[^.]+")  # A machine may be called xz.
 
 
 @dataclass
@@ -22,8 +24,12 @@ class Found:
 
 def is_event_file(name: str) -> bool:
     """TensorBoard's rule, less the look-alikes."""
-    look_alike = name.startswith(".") or name.endswith(_COMPANIONS + _ARCHIVES)
+    look_alike = name.startswith(".") or name.endswith(_COMPANIONS) or _is_archive(name)
     return "tfevents" in name and not look_alike
+
+
+def _is_archive(name: str) -> bool:
+    return name.endswith(_ARCHIVES) and not _ENDS_WITH_ITS_HOST.fullmatch(name)
 
 
 def find(paths: Iterable[Path], on_folder: Callable[[], None] = lambda: None) -> Found:
@@ -39,7 +45,7 @@ def find(paths: Iterable[Path], on_folder: Callable[[], None] = lambda: None) ->
             files = list(walk(path, seen, found.notices.append, on_folder))
         elif not os.path.isfile(path):
             raise InputError(f"{given} is no file or folder that can be opened; check the path.")
-        elif path.name.endswith(_ARCHIVES):
+        elif _is_archive(path.name):
             raise InputError(f"{given} is an archive; unpack it and open the result.")
         else:
             files = [path]  # Named outright, it is tried whatever it is called.

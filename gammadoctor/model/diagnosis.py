@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from gammadoctor.model.run import Run, Value
 from gammadoctor.model.settings import Setting, Settings
-from gammadoctor.model.signals import Name, Signals
+from gammadoctor.model.signals import SignalName, Signals
 
 Span = tuple[int, int]
 
@@ -53,7 +53,7 @@ class Course:
     """
 
     outcome: Outcome
-    signal: Name | None = None
+    signal: SignalName | None = None
     start: float | None = None
     best: float | None = None
     final: float | None = None
@@ -77,7 +77,7 @@ class Check:
     status: Status
     evidence: str
     steps: Span | None = None
-    signal: Name | None = None
+    signal: SignalName | None = None
     how_to_log: str = ""
 
 
@@ -96,7 +96,7 @@ class Finding:
     evidence: str
     why: str
     look_alikes: str
-    signal: Name | None = None
+    signal: SignalName | None = None
     symptoms: tuple["Finding", ...] = ()
 
 

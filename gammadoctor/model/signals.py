@@ -7,11 +7,13 @@ from enum import StrEnum
 from gammadoctor.model.run import Series
 
 
-class Name(StrEnum):
+class SignalName(StrEnum):
     """A signal's name, as `--map` takes it."""
 
     RETURN = "return"  # Raw and undiscounted, of training episodes.
     EVAL_RETURN = "eval_return"
+    SUCCESS_RATE = "success_rate"  # From 0 to 1.
+    ELO = "elo"  # Of a policy that plays against itself.
     STEP_REWARD = "step_reward"  # The mean reward of one step.
     EPISODE_LENGTH = "episode_length"  # In the steps that gamma acts on.
     EXPLAINED_VARIANCE = "explained_variance"
@@ -21,11 +23,15 @@ class Name(StrEnum):
     ENTROPY = "entropy"  # In nats, higher for a more random policy.
     STD = "std"
     TEMPERATURE = "temperature"  # SAC's α.
+    EXPLORATION_RATE = "exploration_rate"  # The ε of ε-greedy.
     GRADIENT_NORM = "gradient_norm"
-    KL = "kl"
+    KL = "kl"  # Of one update, never the distance from a reference model.
     CLIP_FRACTION = "clip_fraction"
     LEARNING_RATE = "learning_rate"
-    Q_VALUE = "q_value"
+    Q_VALUE = "q_value"  # The critic's mean estimate, Q or V.
+    CURRICULUM = "curriculum"  # The number of the lesson.
+    TIED_GROUPS = "tied_groups"  # The share of GRPO's groups in which all rewards are equal.
+    CAPPED_COMPLETIONS = "capped_completions"  # The share that was cut at the length limit.
     NAN_ALARM = "nan_alarm"  # Logged only when a NaN is met, as our callback does.
 
 
@@ -36,6 +42,7 @@ class Form(StrEnum):
     HUBER = "Huber loss, linear in large errors"
     CAPPED = "capped by the library"
     CROSS_ENTROPY = "a cross-entropy, not a squared error"
+    PER_STEP = "divided by the episode length"
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +52,7 @@ class Signal:
     Attributes:
         factor: What the logged values were multiplied by.
         guessed: Matched by its words, rather than known from the library or chosen by the user.
+        window: Each point is the mean of the last so many episodes; 0 if not, or if unknown.
         abandoned: Branches that a restart superseded.
         restarts: The steps at which a restart took over.
     """
@@ -54,8 +62,9 @@ class Signal:
     form: Form = Form.PLAIN
     factor: float = 1.0
     guessed: bool = False
+    window: int = 0
     abandoned: tuple[Series, ...] = ()
     restarts: tuple[int, ...] = ()
 
 
-Signals = Mapping[Name, Signal]
+Signals = Mapping[SignalName, Signal]

@@ -8,20 +8,26 @@ import numpy as np
 
 from gammadoctor.model.diagnosis import Check, Diagnosis, Span, Status
 from gammadoctor.model.run import Floats, Series
-from gammadoctor.model.signals import Name
+from gammadoctor.model.signals import SignalName
 from gammadoctor.model.words import figure
 
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8c8c8c", "#a6a13a")
 
-_SPAN_DECADES = {Name.VALUE_LOSS, Name.GRADIENT_NORM, Name.KL, Name.STD, Name.TEMPERATURE}
+_SPAN_DECADES = {
+    SignalName.VALUE_LOSS,
+    SignalName.GRADIENT_NORM,
+    SignalName.KL,
+    SignalName.STD,
+    SignalName.TEMPERATURE,
+}
 _TITLES = {
-    Name.RETURN: "Episode return",
-    Name.EVAL_RETURN: "Evaluation return",
-    Name.STEP_REWARD: "Mean reward of a step (the return is not logged)",
-    Name.KL: "KL divergence",
-    Name.Q_VALUE: "Q",
-    Name.STD: "Action std",
+    SignalName.RETURN: "Episode return",
+    SignalName.EVAL_RETURN: "Evaluation return",
+    SignalName.STEP_REWARD: "Mean reward of a step (the return is not logged)",
+    SignalName.KL: "KL divergence",
+    SignalName.Q_VALUE: "Q",
+    SignalName.STD: "Action std",
 }
 
 
@@ -100,7 +106,9 @@ def of_return(diagnosis: Diagnosis) -> Chart:
     """The return with the failure shaded and restarts marked."""
     signals = diagnosis.signals
     rewards = [
-        name for name in (Name.RETURN, Name.EVAL_RETURN, Name.STEP_REWARD) if name in signals
+        name
+        for name in (SignalName.RETURN, SignalName.EVAL_RETURN, SignalName.STEP_REWARD)
+        if name in signals
     ]
     if not rewards:
         return Chart("Episode return", empty="The return is not logged.")
@@ -112,8 +120,10 @@ def of_return(diagnosis: Diagnosis) -> Chart:
         lines.append(Line(lines[0].x, smoothed(values, len(values) // 40), "moving mean"))
     else:
         lines.append(line(signal.series, signal.tag))
-    if name == Name.RETURN and Name.EVAL_RETURN in signals:
-        lines.append(line(signals[Name.EVAL_RETURN].series, signals[Name.EVAL_RETURN].tag, 1))
+    if name == SignalName.RETURN and SignalName.EVAL_RETURN in signals:
+        lines.append(
+            line(signals[SignalName.EVAL_RETURN].series, signals[SignalName.EVAL_RETURN].tag, 1)
+        )
     for number, branch in enumerate(signal.abandoned):
         lines.append(line(branch, "" if number else "abandoned at a restart", 6, Style.DASHED))
     marks = [(float(step), "restart") for step in signal.restarts]
@@ -136,7 +146,7 @@ def of_check(diagnosis: Diagnosis, check: Check) -> Chart:
     return replace(chart, title=title)
 
 
-def of_signal(diagnosis: Diagnosis, name: Name, shade: Span | None = None) -> Chart:
+def of_signal(diagnosis: Diagnosis, name: SignalName, shade: Span | None = None) -> Chart:
     signal = diagnosis.signals[name]
     values = signal.series.values
     with np.errstate(all="ignore"):
@@ -154,7 +164,7 @@ def of_signal(diagnosis: Diagnosis, name: Name, shade: Span | None = None) -> Ch
         diagnosis.step_unit,
         shade,
         log_y=bool(name in _SPAN_DECADES and spans),
-        squash_y=name == Name.EXPLAINED_VARIANCE,
+        squash_y=name == SignalName.EXPLAINED_VARIANCE,
     )
 
 

@@ -12,7 +12,7 @@ from gammadoctor.jobs.progress import Progress
 from gammadoctor.jobs.results import ArmResult, Result
 from gammadoctor.jobs.store import Arm, Job
 from gammadoctor.model.diagnosis import Diagnosis
-from gammadoctor.model.signals import Name
+from gammadoctor.model.signals import SignalName
 from gammadoctor.model.words import count, figure, literal
 from gammadoctor.report import as_json, discounting, overlays
 from gammadoctor.report.charts import Chart, Line
@@ -227,9 +227,9 @@ def curves(progress: Progress, diagnoses: Diagnoses) -> Chart:
     for colour, arm in enumerate(progress.job.arms):
         mine = (diagnoses.get(run.folder) for run in progress.runs if run.arm.name == arm.name)
         series = [
-            each.signals[Name.RETURN].series
+            each.signals[SignalName.RETURN].series
             for each in mine
-            if each and Name.RETURN in each.signals
+            if each and SignalName.RETURN in each.signals
         ]
         if series:
             lines.append(overlays.of_curves(series, arm.name, colour))

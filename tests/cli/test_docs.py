@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from gammadoctor.model.signals import Name
+from gammadoctor.model.signals import SignalName
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -60,4 +60,6 @@ def test_links_lead_somewhere():
 def test_the_pages_are_up_to_date():
     maker = runpy.run_path(str(ROOT / "docs/make_causes.py"))
     assert maker["PAGE"].read_text("utf-8") == maker["page"]()
-    assert all(f"`{name}`" in (ROOT / "docs/libraries.md").read_text("utf-8") for name in Name)
+    assert all(
+        f"`{name}`" in (ROOT / "docs/libraries.md").read_text("utf-8") for name in SignalName
+    )

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import gammadoctor
-from gammadoctor.api import Clinic
+from gammadoctor.api import Diagnoser
 from gammadoctor.diagnosis import cohort
 from gammadoctor.model.run import Run, Series
 from gammadoctor.report import as_json
@@ -41,7 +41,7 @@ def diagnose(columns, gamma=None, every=100):
         tag: Series(every * np.arange(len(v)), np.array(v, float), np.zeros(len(v)))
         for tag, v in columns.items()
     }
-    return Clinic().diagnose(Run(Path("/nowhere/at/all/run"), scalars), gamma)
+    return Diagnoser().diagnose(Run(Path("/nowhere/at/all/run"), scalars), gamma)
 
 
 @settings(max_examples=250)

@@ -1,17 +1,12 @@
 """Each library's real output, and the conversions that its dialect makes."""
 
-import ast
 from pathlib import Path
 
 import numpy as np
 import pytest
-import yaml
 
 import gammadoctor
-from gammadoctor.dialects.dialect import Syntax
-from gammadoctor.dialects.libraries import DIALECTS
-from gammadoctor.dialects.spell import can_spell, spell
-from tests.events import diagnosed, healthy_ppo, scalar, table, write
+from tests.events import diagnosed, healthy_ppo, scalar, write
 
 LIBRARIES = Path(__file__).parents[1] / "fixtures/libraries"
 RISING = np.linspace(10, 200, 30)
@@ -151,28 +146,3 @@ def test_other_machine_learning_is_not_rl(tmp_path, tags):
 def test_a_users_gradient_tag_is_found_in_a_known_library(tmp_path):
     diagnosis = diagnosed(tmp_path, healthy_ppo() | {"diag/policy_gradient_norm": np.ones(60)})
     assert diagnosis.checklist[3].status == "pass"
-
-
-@pytest.mark.parametrize("dialect", DIALECTS, ids=lambda dialect: dialect.name)
-def test_fixes_are_spelled_in_valid_syntax(dialect):
-    spelling, changes = dialect.spelling, {"gamma": 0.95, "learning_rate": 1e-4, "ent_coef": 0.01}
-    assert all(can_spell(spelling, "PPO", name) for name in changes)
-    code = spell(spelling, "PPO", changes, 0.95, 0.01)
-    if spelling.syntax is Syntax.YAML:
-        assert "0.0001" in repr(yaml.safe_load(code))
-    elif spelling.syntax is Syntax.FLAGS:
-        assert [flag[:2] for flag in code.split()] == ["--"] * 3
-    else:
-        assert "value=0.0001" in ast.dump(
-            ast.parse(f"f(\n{code}\n)" if dialect.name == "Tianshou" else code)
-        )
-
-
-def test_the_zoo_gets_its_own_spelling(tmp_path):
-    write(tmp_path, table(healthy_ppo(approx_kl=3.0)))
-    (tmp_path / "config.yml").write_text("gamma: 0.9")
-    (tmp_path / "args.yml").write_text("algo: ppo")
-    assert (
-        gammadoctor.diagnose(tmp_path)[0].fixes[0].code
-        == "--hyperparams learning_rate:1e-4 target_kl:0.03"
-    )

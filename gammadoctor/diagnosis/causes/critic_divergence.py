@@ -8,7 +8,7 @@ from gammadoctor.diagnosis import remedies
 from gammadoctor.diagnosis.case import Case
 from gammadoctor.diagnosis.cause import STRONG, Cause, Remedy, Sighting
 from gammadoctor.model.run import Value
-from gammadoctor.model.signals import Name
+from gammadoctor.model.signals import SignalName
 from gammadoctor.model.words import figure, literal
 
 GROWTH = 100.0  # Of the squared error, from its early level.
@@ -36,12 +36,12 @@ def _runaway_error(case: Case, size: float | None) -> Sighting | None:
     evidence = f"The critic's squared error grew from {figure(early)} to {figure(late)}"
     evidence += f", while the rewards allow values of only about {figure(size)}." if size else "."
     return Sighting(
-        evidence, (since, error.end), STRONG, Name.VALUE_LOSS, critical=not case.learned
+        evidence, (since, error.end), STRONG, SignalName.VALUE_LOSS, critical=not case.learned
     )
 
 
 def _runaway_values(case: Case, size: float) -> Sighting | None:
-    values, alpha = case.curve(Name.Q_VALUE), case.curve(Name.TEMPERATURE)
+    values, alpha = case.curve(SignalName.Q_VALUE), case.curve(SignalName.TEMPERATURE)
     if values is None or len(values) < 8 or not case.troubled or case.known("norm_reward"):
         return None
     # SAC's values include its entropy bonus, some nats for each step of the horizon.
@@ -54,7 +54,7 @@ def _runaway_values(case: Case, size: float) -> Sighting | None:
         f"Q reached {figure(values.level(0.9))} and is still growing, while the rewards allow "
         f"only about {figure(bound)}."
     )
-    return Sighting(evidence, (since, values.end), STRONG, Name.Q_VALUE, critical=True)
+    return Sighting(evidence, (since, values.end), STRONG, SignalName.Q_VALUE, critical=True)
 
 
 def _prescribe(case: Case) -> Iterator[Remedy]:

@@ -7,7 +7,7 @@ from gammadoctor.diagnosis.case import Case
 from gammadoctor.diagnosis.cause import LIKELY, POSSIBLE, STRONG, Cause, Remedy, Sighting
 from gammadoctor.diagnosis.causes.update_too_large import JUMP_KL
 from gammadoctor.model.diagnosis import Outcome
-from gammadoctor.model.signals import Name
+from gammadoctor.model.signals import SignalName
 from gammadoctor.model.words import figure
 
 SPENT_ENTROPY = 0.1  # Of the most that a discrete policy had.
@@ -28,7 +28,7 @@ def _detect(case: Case) -> Sighting | None:
     curve, since = case.std or case.entropy_share, spent_since(case)
     if curve is None or since is None:
         return None
-    kl = case.curve(Name.KL)
+    kl = case.curve(SignalName.KL)
     unstable = case.std is not None and kl is not None and kl.level(0.9) >= 1
     broke = case.std is not None and case.course.outcome == Outcome.NON_FINITE
     cut_short = case.meagre and case.course.plateau and since <= curve.span(0.25)[0]
@@ -52,7 +52,7 @@ def _detect(case: Case) -> Sighting | None:
     # With nothing to learn from, a policy also drifts to one action in the end.
     drifted = case.course.start == case.course.final and onset > curve.span(0.3)[0]
     strength = POSSIBLE if drifted else LIKELY if after_fall else STRONG
-    signal = Name.STD if Name.STD in case.curves else Name.ENTROPY
+    signal = SignalName.STD if SignalName.STD in case.curves else SignalName.ENTROPY
     return Sighting(evidence, (since, curve.end), strength, signal, onset)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from gammadoctor.diagnosis import remedies
 from gammadoctor.diagnosis.case import Case
 from gammadoctor.diagnosis.cause import LIKELY, POSSIBLE, STRONG, Cause, Remedy, Sighting
-from gammadoctor.model.signals import Name
+from gammadoctor.model.signals import SignalName
 from gammadoctor.model.words import figure
 
 GROWN_STD, EXPLODED_STD = 2.0, 5.0  # Times a Gaussian policy's first.
@@ -24,11 +24,11 @@ def _detect(case: Case) -> Sighting | None:
             return None
         since = int(std.steps[np.argmax(std.values >= GROWN_STD * std.first)])
         evidence = f"The action std grew from {figure(std.first)} to {figure(std.values[-1])}."
-        signal = Name.STD if Name.STD in case.curves else Name.ENTROPY
+        signal = SignalName.STD if SignalName.STD in case.curves else SignalName.ENTROPY
         onset = -2 if _pushed(case) else since
         return Sighting(evidence + _coefficient(case), (since, std.end), STRONG, signal, onset)
     if share is not None and len(share) >= 8 and share.late >= STILL_UNIFORM:
-        fit = case.curve(Name.EXPLAINED_VARIANCE)
+        fit = case.curve(SignalName.EXPLAINED_VARIANCE)
         # A critic that fits gives the actor a usable gradient, so something is holding it back.
         held = case.troubled and fit is not None and fit.level(0.5) > 0.5
         if _pushed(case) or (held and case.entropy_coefficient is None):
@@ -36,13 +36,15 @@ def _detect(case: Case) -> Sighting | None:
                 f"Entropy is still at {share.late:.0%} of its start: the policy is near random."
             )
             strength = STRONG if _pushed(case) else POSSIBLE
-            return Sighting(evidence + _coefficient(case), share.span(), strength, Name.ENTROPY)
+            return Sighting(
+                evidence + _coefficient(case), share.span(), strength, SignalName.ENTROPY
+            )
     return None
 
 
 def _hot_temperature(case: Case) -> Sighting | None:
     """A fixed α whose bonus is larger than the reward of a step."""
-    alpha, length = case.curve(Name.TEMPERATURE), case.episode_length
+    alpha, length = case.curve(SignalName.TEMPERATURE), case.episode_length
     if not (case.troubled and alpha and length and case.returns) or np.ptp(alpha.values):
         return None
     reward = abs(case.returns.late) / length
@@ -52,7 +54,7 @@ def _hot_temperature(case: Case) -> Sighting | None:
         f"The temperature α is fixed at {figure(alpha.first)}, while a step pays about "
         f"{figure(reward)}."
     )
-    return Sighting(evidence, alpha.span(), LIKELY, Name.TEMPERATURE)
+    return Sighting(evidence, alpha.span(), LIKELY, SignalName.TEMPERATURE)
 
 
 def _pushed(case: Case) -> bool:
@@ -68,7 +70,7 @@ def _coefficient(case: Case) -> str:
 
 def _prescribe(case: Case) -> Iterator[Remedy]:
     now, coefficient = case.known("ent_coef"), 0.0
-    if case.reading.off_policy and (alpha := case.curve(Name.TEMPERATURE)):
+    if case.reading.off_policy and (alpha := case.curve(SignalName.TEMPERATURE)):
         coefficient = min(0.1, remedies.round_figure(alpha.first / 10))
     elif case.std is None and now:
         coefficient = min(0.01, remedies.round_figure(abs(now) / 10))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from gammadoctor.diagnosis import remedies
 from gammadoctor.diagnosis.case import Case
 from gammadoctor.diagnosis.cause import LIKELY, Cause, Remedy, Sighting
-from gammadoctor.model.signals import Name
+from gammadoctor.model.signals import SignalName
 from gammadoctor.model.words import figure, horizon_steps, literal
 
 LONG_HORIZON = 400.0
@@ -18,10 +18,10 @@ def _detect(case: Case) -> Sighting | None:
         return None
     if not (case.troubled or case.creeping):
         return None
-    fit, error = case.curve(Name.EXPLAINED_VARIANCE), case.squared_error
+    fit, error = case.curve(SignalName.EXPLAINED_VARIANCE), case.squared_error
     sees = f"At γ {literal(case.gamma)} the agent looks {horizon_steps(case.horizon)} ahead"
     if fit is None:
-        values = case.curve(Name.Q_VALUE)
+        values = case.curve(SignalName.Q_VALUE)
         if (
             not case.troubled
             or values is None
@@ -31,7 +31,7 @@ def _detect(case: Case) -> Sighting | None:
         evidence = (
             f"{sees}, and Q is still drifting (now {figure(values.late)}) instead of settling."
         )
-        return Sighting(evidence, values.span(0.5), LIKELY, Name.Q_VALUE)
+        return Sighting(evidence, values.span(0.5), LIKELY, SignalName.Q_VALUE)
     typical = fit.level(0.25)
     if typical >= POOR_FIT or (error is not None and error.late > SCALED_ERROR):
         return None
@@ -40,7 +40,7 @@ def _detect(case: Case) -> Sighting | None:
     )
     if (smoothing := case.known("gae_lambda") or 0) >= 0.99:
         evidence += f" With λ {literal(smoothing)} nothing shortens the sums."
-    return Sighting(evidence, fit.span(), LIKELY, Name.EXPLAINED_VARIANCE)
+    return Sighting(evidence, fit.span(), LIKELY, SignalName.EXPLAINED_VARIANCE)
 
 
 def _prescribe(case: Case) -> Iterator[Remedy]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from gammadoctor.diagnosis import remedies
 from gammadoctor.diagnosis.case import Case
 from gammadoctor.diagnosis.cause import LIKELY, POSSIBLE, STRONG, Cause, Remedy, Sighting
-from gammadoctor.model.signals import Name
+from gammadoctor.model.signals import SignalName
 from gammadoctor.model.words import figure, horizon_steps, literal
 
 FEW_STEPS, VERY_FEW_STEPS = 7.0, 3.5
@@ -15,7 +15,7 @@ LEAST_EPISODE_IN_HORIZONS = 5.0
 def _detect(case: Case) -> Sighting | None:
     if case.known("gamma") is None or case.horizon > FEW_STEPS or case.returns is None:
         return None
-    length, fit = case.episode_length, case.curve(Name.EXPLAINED_VARIANCE)
+    length, fit = case.episode_length, case.curve(SignalName.EXPLAINED_VARIANCE)
     if length is not None and length < LEAST_EPISODE_IN_HORIZONS * case.horizon:
         return None
     tiny = case.horizon <= VERY_FEW_STEPS
@@ -33,7 +33,9 @@ def _detect(case: Case) -> Sighting | None:
     else:
         evidence += " The return has stopped rising."
     strength = POSSIBLE if levelled else STRONG if fits and tiny else LIKELY
-    return Sighting(evidence, case.returns.span(), strength, case.course.signal or Name.RETURN)
+    return Sighting(
+        evidence, case.returns.span(), strength, case.course.signal or SignalName.RETURN
+    )
 
 
 def _prescribe(case: Case) -> Iterator[Remedy]:

@@ -8,7 +8,7 @@ from gammadoctor.diagnosis import remedies
 from gammadoctor.diagnosis.case import Case
 from gammadoctor.diagnosis.cause import LIKELY, Cause, Remedy, Sighting
 from gammadoctor.model.diagnosis import Outcome
-from gammadoctor.model.signals import Name
+from gammadoctor.model.signals import SignalName
 from gammadoctor.model.words import figure
 
 FLAT_SHARE = 0.9  # Of the logged returns that are one and the same value.
@@ -25,7 +25,7 @@ def _detect(case: Case) -> Sighting | None:
         return None
     share = "every" if same.all() else "nearly every"
     evidence = f"The return was {figure(usual)} at {share} point of the run."
-    signal = case.course.signal or Name.RETURN
+    signal = case.course.signal or SignalName.RETURN
     return Sighting(evidence, returns.span(), LIKELY, signal, onset=returns.end)
 
 

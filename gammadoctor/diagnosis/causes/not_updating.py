@@ -7,7 +7,7 @@ import numpy as np
 from gammadoctor.diagnosis.case import Case
 from gammadoctor.diagnosis.cause import CERTAIN, LIKELY, Cause, Remedy, Sighting
 from gammadoctor.diagnosis.curve import Curve, quantile
-from gammadoctor.model.signals import Name
+from gammadoctor.model.signals import SignalName
 from gammadoctor.model.words import figure, literal
 
 TINY_RATE = 1e-6
@@ -15,14 +15,14 @@ TINY_KL = 1e-7
 
 
 def _detect(case: Case) -> Sighting | None:
-    rate, kl = case.known("learning_rate"), case.curve(Name.KL)
-    spread = case.std or case.curve(Name.ENTROPY)
+    rate, kl = case.known("learning_rate"), case.curve(SignalName.KL)
+    spread = case.std or case.curve(SignalName.ENTROPY)
     witness = spread or kl or case.returns
     if witness is None or (case.learned and rate != 0):
         return None
     frozen = spread is not None and _is_constant(spread)
     unmoved = kl is not None and len(kl) >= 8 and quantile(np.abs(kl.values), 0.95) < TINY_KL
-    logged = case.curve(Name.LEARNING_RATE)
+    logged = case.curve(SignalName.LEARNING_RATE)
     idle = rate is not None and rate < TINY_RATE and (logged is None or logged.highest < TINY_RATE)
     # A std can be fixed by design, and a KL can be switched off, so neither is proof alone.
     if not ((idle and (rate == 0 or case.troubled)) or (frozen and unmoved)):
@@ -32,7 +32,9 @@ def _detect(case: Case) -> Sighting | None:
         f"The policy's {'std' if case.std else 'entropy'} never changes." if frozen else "",
         "The KL divergence of its updates is nil." if unmoved else "",
     ]
-    signal = Name.KL if unmoved else Name.ENTROPY if frozen else Name.LEARNING_RATE
+    signal = (
+        SignalName.KL if unmoved else SignalName.ENTROPY if frozen else SignalName.LEARNING_RATE
+    )
     strength = CERTAIN if idle else LIKELY
     return Sighting(
         " ".join(filter(None, seen)), witness.span(), strength, signal, -3 if idle else None

@@ -8,7 +8,7 @@ from gammadoctor.diagnosis.case import Case
 from gammadoctor.diagnosis.cause import CERTAIN, POSSIBLE, STRONG, Cause, Remedy, Sighting
 from gammadoctor.diagnosis.outcome import non_finite
 from gammadoctor.model.diagnosis import Outcome
-from gammadoctor.model.signals import Name
+from gammadoctor.model.signals import SignalName
 from gammadoctor.model.words import figure
 
 BLOW_UP = 1e5  # Times the largest squared error before it, within one write.
@@ -28,7 +28,7 @@ def _ends_non_finite(case: Case) -> Sighting | None:
     evidence = f"{tags} turned NaN or infinite at {case.at(steps[0])}."
     if case.reading.dialect.drops_nan:
         evidence = f"{tags} stopped at {case.at(steps[0])}, which is how this library logs a NaN."
-    elif set(first) <= {Name.RETURN, Name.EVAL_RETURN, Name.STEP_REWARD}:
+    elif set(first) <= {SignalName.RETURN, SignalName.EVAL_RETURN, SignalName.STEP_REWARD}:
         evidence += " The losses were still finite, which points to the environment."
     return Sighting(evidence, steps, STRONG, first[0], critical=True)
 
@@ -58,12 +58,15 @@ def _blow_up(case: Case) -> Sighting | None:
         before = returns.at(int(error.steps[at - 1]))
         evidence += f" The return went from {figure(before)} to {figure(returns.values.min())}."
     return Sighting(
-        evidence, (step, error.end), CERTAIN, Name.VALUE_LOSS, int(error.steps[at - 1]), True
+        evidence, (step, error.end), CERTAIN, SignalName.VALUE_LOSS, int(error.steps[at - 1]), True
     )
 
 
 def _passing_nan(case: Case) -> Sighting | None:
-    signal, loss = case.reading.signals.get(Name.VALUE_LOSS), case.curve(Name.VALUE_LOSS)
+    signal, loss = (
+        case.reading.signals.get(SignalName.VALUE_LOSS),
+        case.curve(SignalName.VALUE_LOSS),
+    )
     if signal is None or loss is None or len(loss) == len(signal.series):
         return None
     series = signal.series
@@ -71,7 +74,7 @@ def _passing_nan(case: Case) -> Sighting | None:
     if not len(steps) or len(steps) > len(loss) / 4:  # So often, it marks writes without an update.
         return None
     evidence = f"{signal.tag} was NaN or infinite at {len(steps):,} of its points, then recovered."
-    return Sighting(evidence, (int(steps[0]), int(steps[-1])), POSSIBLE, Name.VALUE_LOSS)
+    return Sighting(evidence, (int(steps[0]), int(steps[-1])), POSSIBLE, SignalName.VALUE_LOSS)
 
 
 def _prescribe(_: Case) -> Iterator[Remedy]:

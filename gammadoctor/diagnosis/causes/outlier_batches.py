@@ -8,7 +8,7 @@ from gammadoctor.diagnosis import remedies
 from gammadoctor.diagnosis.case import Case
 from gammadoctor.diagnosis.cause import LIKELY, STRONG, Cause, Remedy, Sighting
 from gammadoctor.diagnosis.curve import quantile
-from gammadoctor.model.signals import Name
+from gammadoctor.model.signals import SignalName
 from gammadoctor.model.words import figure
 
 LOSS_SPIKE, GRADIENT_SPIKE = 100.0, 10.0  # Times the level between spikes.
@@ -39,7 +39,7 @@ def _in_value_loss(case: Case) -> Sighting | None:
         f"The critic's squared error leapt {times} times from about {figure(usual)} to about "
         f"{figure(spike)}, more than the usual rewards can account for."
     )
-    return Sighting(evidence, error.span_of(high), STRONG, Name.VALUE_LOSS)
+    return Sighting(evidence, error.span_of(high), STRONG, SignalName.VALUE_LOSS)
 
 
 def _ordinary_surprise(case: Case) -> float:
@@ -54,7 +54,7 @@ def _ordinary_surprise(case: Case) -> float:
 
 
 def _in_gradients(case: Case) -> Sighting | None:
-    norm = case.curve(Name.GRADIENT_NORM)
+    norm = case.curve(SignalName.GRADIENT_NORM)
     if norm is None or not case.troubled:
         return None
     high, times = norm.spikes(GRADIENT_SPIKE)
@@ -64,7 +64,7 @@ def _in_gradients(case: Case) -> Sighting | None:
         f"The gradient norm leapt {times} times from about {figure(quantile(norm.floor[high]))} to "
         f"as much as {figure(norm.values[high].max())}."
     )
-    return Sighting(evidence, norm.span_of(high), LIKELY, Name.GRADIENT_NORM)
+    return Sighting(evidence, norm.span_of(high), LIKELY, SignalName.GRADIENT_NORM)
 
 
 def _prescribe(case: Case) -> Iterator[Remedy]:

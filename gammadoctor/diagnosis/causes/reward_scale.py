@@ -8,7 +8,7 @@ from gammadoctor.diagnosis import remedies
 from gammadoctor.diagnosis.case import Case
 from gammadoctor.diagnosis.cause import POSSIBLE, STRONG, Cause, Remedy, Sighting
 from gammadoctor.diagnosis.curve import Curve, quantile
-from gammadoctor.model.signals import Form, Name
+from gammadoctor.model.signals import Form, SignalName
 from gammadoctor.model.words import figure
 
 LARGE_ERROR = 1000.0  # Squared. A network that starts near 0 takes very long to reach ±30 and more.
@@ -22,7 +22,7 @@ def is_pinned(fit: Curve) -> bool:
 
 
 def _detect(case: Case) -> Sighting | None:
-    error, fit = case.squared_error, case.curve(Name.EXPLAINED_VARIANCE)
+    error, fit = case.squared_error, case.curve(SignalName.EXPLAINED_VARIANCE)
     if error is None or len(error) < 8 or case.known("norm_reward"):
         return None
     size = quantile(error.part(0.6), 0.25)  # The lower quartile: spikes are another cause.
@@ -37,9 +37,9 @@ def _detect(case: Case) -> Sighting | None:
         if not case.troubled or min(size, error.level(0, 0.02)) < HUGE_ERROR:
             return None
         return Sighting(
-            f"{evidence}, as it was from the start.", error.span(), POSSIBLE, Name.VALUE_LOSS
+            f"{evidence}, as it was from the start.", error.span(), POSSIBLE, SignalName.VALUE_LOSS
         )
-    clipped, share = case.curve(Name.CLIP_FRACTION), case.entropy_share
+    clipped, share = case.curve(SignalName.CLIP_FRACTION), case.entropy_share
     still = clipped is not None and clipped.level(0.5) < 0.02
     if case.learned:
         decided = share is not None and share.late < 0.25  # It got there without its critic.
@@ -48,7 +48,7 @@ def _detect(case: Case) -> Sighting | None:
     evidence += ", and explained variance is pinned at 0."
     if still and clipped is not None:
         evidence += f" The policy barely moves (clip fraction {figure(clipped.level(0.5))})."
-    return Sighting(evidence, error.span(), STRONG, Name.VALUE_LOSS)
+    return Sighting(evidence, error.span(), STRONG, SignalName.VALUE_LOSS)
 
 
 def _saturated(case: Case, error: Curve, fit: Curve | None) -> Sighting | None:
@@ -59,7 +59,7 @@ def _saturated(case: Case, error: Curve, fit: Curve | None) -> Sighting | None:
         f"The value loss sits at {figure(error.late)}, against its cap of {figure(cap)}. Errors "
         "above the cap give the critic no gradient."
     )
-    return Sighting(evidence, error.span(), STRONG, Name.VALUE_LOSS)
+    return Sighting(evidence, error.span(), STRONG, SignalName.VALUE_LOSS)
 
 
 def _prescribe(case: Case) -> Iterator[Remedy]:

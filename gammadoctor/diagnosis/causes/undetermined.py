@@ -6,19 +6,19 @@ from gammadoctor.diagnosis import remedies
 from gammadoctor.diagnosis.case import Case
 from gammadoctor.diagnosis.cause import Cause, Remedy, Sighting
 from gammadoctor.model.diagnosis import Outcome
-from gammadoctor.model.signals import Name
+from gammadoctor.model.signals import SignalName
 
 
 def _detect(case: Case) -> Sighting | None:
     if not case.troubled or case.returns is None:
         return None
     wanted = {
-        Name.VALUE_LOSS: "the value loss",
-        Name.EXPLAINED_VARIANCE: "explained variance",
-        Name.ENTROPY: "entropy",
-        Name.KL: "the KL divergence",
+        SignalName.VALUE_LOSS: "the value loss",
+        SignalName.EXPLAINED_VARIANCE: "explained variance",
+        SignalName.ENTROPY: "entropy",
+        SignalName.KL: "the KL divergence",
     }
-    names = [Name.VALUE_LOSS] if case.reading.off_policy else list(wanted)
+    names = [SignalName.VALUE_LOSS] if case.reading.off_policy else list(wanted)
     missing = [wanted[name] for name in names if name not in case.curves]
     evidence = "None of the logged signals shows a known fault."
     if missing:
@@ -26,7 +26,7 @@ def _detect(case: Case) -> Sighting | None:
     if case.known("gamma") is None:
         evidence += " Gamma is not stored, so it could not be judged; enter it."
     steps = case.course.failure or case.returns.span()
-    return Sighting(evidence, steps, 0, case.course.signal or Name.RETURN)
+    return Sighting(evidence, steps, 0, case.course.signal or SignalName.RETURN)
 
 
 def _prescribe(case: Case) -> Iterator[Remedy]:

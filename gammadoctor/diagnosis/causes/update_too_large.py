@@ -8,7 +8,7 @@ from gammadoctor.diagnosis import remedies
 from gammadoctor.diagnosis.case import Case
 from gammadoctor.diagnosis.cause import LIKELY, POSSIBLE, STRONG, Cause, Remedy, Sighting
 from gammadoctor.diagnosis.curve import Curve, quantile
-from gammadoctor.model.signals import Name
+from gammadoctor.model.signals import SignalName
 from gammadoctor.model.words import figure, literal
 
 # Healthy PPO keeps its KL under about 0.06, though late in long runs it can reach 0.3.
@@ -17,7 +17,7 @@ JUMP_KL, RUINOUS_KL = 0.5, 5.0
 
 
 def _detect(case: Case) -> Sighting | None:
-    kl = case.curve(Name.KL)
+    kl = case.curve(SignalName.KL)
     if case.reading.off_policy or kl is None or not kl.values.any():
         return _without_kl(case)
     if kl.highest < HIGH_KL:
@@ -45,7 +45,7 @@ def _jump(case: Case, kl: Curve) -> Sighting | None:
     onset = int(kl.steps[np.argmax(kl.values >= JUMP_KL)])
     if case.hasty and kl.first >= HIGH_KL / 5:
         onset = int(kl.steps[0]) - 1
-    return Sighting(evidence, kl.span_of(suspect), STRONG, Name.KL, onset, critical=ruinous)
+    return Sighting(evidence, kl.span_of(suspect), STRONG, SignalName.KL, onset, critical=ruinous)
 
 
 def _sustained(case: Case, kl: Curve) -> Sighting | None:
@@ -58,7 +58,7 @@ def _sustained(case: Case, kl: Curve) -> Sighting | None:
         f"The KL divergence of an update was typically {figure(max(quarters))} for a quarter of "
         f"the run; healthy updates stay under {HIGH_KL}.{_context(case, steps[0])}"
     )
-    return Sighting(evidence, steps, STRONG if case.hasty else LIKELY, Name.KL)
+    return Sighting(evidence, steps, STRONG if case.hasty else LIKELY, SignalName.KL)
 
 
 def _without_kl(case: Case) -> Sighting | None:
@@ -71,11 +71,11 @@ def _without_kl(case: Case) -> Sighting | None:
     )
     start, end = case.returns.span()
     strength = POSSIBLE if case.reading.off_policy else LIKELY
-    return Sighting(evidence, (start, end), strength, Name.LEARNING_RATE, onset=-1)
+    return Sighting(evidence, (start, end), strength, SignalName.LEARNING_RATE, onset=-1)
 
 
 def _context(case: Case, step: int) -> str:
-    clipped, said = case.curve(Name.CLIP_FRACTION), ""
+    clipped, said = case.curve(SignalName.CLIP_FRACTION), ""
     if clipped is not None:
         said += f" Up to {min(clipped.highest, 1):.0%} of an update's samples were clipped."
     if case.std is not None:

@@ -3,9 +3,8 @@
 from gammadoctor.diagnosis.case import Case
 from gammadoctor.diagnosis.causes.entropy_collapse import spent_since
 from gammadoctor.diagnosis.checks.step import Result, Seen, Step, failed
-from gammadoctor.dialects.dialect import SAC_FAMILY
 from gammadoctor.model.diagnosis import Status
-from gammadoctor.model.signals import Name
+from gammadoctor.model.signals import SignalName
 from gammadoctor.model.words import figure
 
 
@@ -15,12 +14,12 @@ def _read(case: Case, seen: Seen) -> Result:
             return failed(seen[cause])
     if case.reading.off_policy:
         return _off_policy(case)
-    curve = case.std or case.curve(Name.ENTROPY)
+    curve = case.std or case.curve(SignalName.ENTROPY)
     if curve is None or not curve.values.any():
         return Result(Status.NOT_LOGGED, "Without it, a loss of exploration cannot be seen.")
-    shown = Name.STD if case.std and Name.STD in case.curves else Name.ENTROPY
+    shown = SignalName.STD if case.std and SignalName.STD in case.curves else SignalName.ENTROPY
     if case.std is not None:
-        what = "The action std" if shown == Name.STD else "The action std that it implies"
+        what = "The action std" if shown == SignalName.STD else "The action std that it implies"
         said = f"{what} went from {figure(curve.first)} to {figure(curve.late)}."
     else:
         said = f"Went from {figure(curve.first)} to {figure(curve.late)} nats."
@@ -35,8 +34,8 @@ def _read(case: Case, seen: Seen) -> Result:
 
 
 def _off_policy(case: Case) -> Result:
-    alpha = case.curve(Name.TEMPERATURE)
-    if alpha is None and case.reading.algorithm in SAC_FAMILY:
+    alpha = case.curve(SignalName.TEMPERATURE)
+    if alpha is None and case.reading.algorithm in ("SAC", "TQC", "CrossQ"):
         return Result(Status.NOT_LOGGED, "The temperature α is not logged.")
     if alpha is None:
         return Result(
@@ -45,15 +44,15 @@ def _off_policy(case: Case) -> Result:
     said = f"The temperature α went from {figure(alpha.first)} to {figure(alpha.late)}."
     if alpha.late > 10 * max(alpha.first, 1):
         evidence = f"{said} It climbs to keep up with growing values."
-        return Result(Status.WARN, evidence, signal=Name.TEMPERATURE)
-    if Name.ENTROPY in case.curves:
+        return Result(Status.WARN, evidence, signal=SignalName.TEMPERATURE)
+    if SignalName.ENTROPY in case.curves:
         return Result(Status.PASS, f"{said} It keeps the entropy near its target.")
     evidence = f"Entropy is steered by the learner and not logged. {said}"
-    return Result(Status.NOT_APPLICABLE, evidence, signal=Name.TEMPERATURE)
+    return Result(Status.NOT_APPLICABLE, evidence, signal=SignalName.TEMPERATURE)
 
 
 STEP = Step(
-    Name.ENTROPY,
+    SignalName.ENTROPY,
     "Entropy",
     rule="Near zero before 500k steps: raise or schedule ent_coef.",
     reading="Healthy discrete policies end low too, so it matters only when the return suffers. A "

@@ -4,19 +4,21 @@ from gammadoctor.diagnosis.case import Case
 from gammadoctor.diagnosis.causes.reward_scale import is_pinned
 from gammadoctor.diagnosis.checks.step import Result, Seen, Step
 from gammadoctor.model.diagnosis import Status
-from gammadoctor.model.signals import Name
+from gammadoctor.model.signals import SignalName
 from gammadoctor.model.words import figure
 
 FAIR = 0.5
 
 
 def _read(case: Case, seen: Seen) -> Result:
-    fit = case.curve(Name.EXPLAINED_VARIANCE)
+    fit = case.curve(SignalName.EXPLAINED_VARIANCE)
     if fit is None and case.reading.off_policy:
-        values = case.curve(Name.Q_VALUE)
+        values = case.curve(SignalName.Q_VALUE)
         said = f" Q is shown instead: now {figure(values.late)}." if values else ""
         return Result(
-            Status.NOT_APPLICABLE, f"Off-policy learners have none.{said}", signal=Name.Q_VALUE
+            Status.NOT_APPLICABLE,
+            f"Off-policy learners have none.{said}",
+            signal=SignalName.Q_VALUE,
         )
     if fit is None:
         return Result(Status.NOT_LOGGED, "Without it, the critic's fit is unknown.")
@@ -49,7 +51,7 @@ def _read(case: Case, seen: Seen) -> Result:
 
 
 STEP = Step(
-    Name.EXPLAINED_VARIANCE,
+    SignalName.EXPLAINED_VARIANCE,
     "Explained variance",
     rule="Negative or oscillating: lower gamma. Above 0.8 is good.",
     reading="It says little alone. A solved task scores far below 0, since its returns no longer "

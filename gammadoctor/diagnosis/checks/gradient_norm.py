@@ -4,12 +4,12 @@ from gammadoctor.diagnosis.case import Case
 from gammadoctor.diagnosis.causes.outlier_batches import GRADIENT_SPIKE, LEAST_SPIKES
 from gammadoctor.diagnosis.checks.step import Result, Seen, Step
 from gammadoctor.model.diagnosis import Status
-from gammadoctor.model.signals import Form, Name
+from gammadoctor.model.signals import Form, SignalName
 from gammadoctor.model.words import figure
 
 
 def _read(case: Case, seen: Seen) -> Result:
-    norm = case.curve(Name.GRADIENT_NORM)
+    norm = case.curve(SignalName.GRADIENT_NORM)
     if norm is None:
         return _stand_in(case, seen)
     high, times = norm.spikes(GRADIENT_SPIKE)
@@ -36,17 +36,17 @@ def _read(case: Case, seen: Seen) -> Result:
 
 
 def _stand_in(case: Case, seen: Seen) -> Result:
-    kl, clipped = case.curve(Name.KL), case.curve(Name.CLIP_FRACTION)
+    kl, clipped = case.curve(SignalName.KL), case.curve(SignalName.CLIP_FRACTION)
     if kl is None:
         return Result(Status.NOT_LOGGED, "Without it, spikes cannot be seen.")
     said = f"As a stand-in, KL is typically {figure(kl.level(0))}, at most {figure(kl.highest)}"
     said += f"; the clip fraction is typically {figure(clipped.level(0))}." if clipped else "."
     steps = seen["update_too_large"].steps if "update_too_large" in seen else None
-    return Result(Status.NOT_LOGGED, said, steps, Name.KL)
+    return Result(Status.NOT_LOGGED, said, steps, SignalName.KL)
 
 
 STEP = Step(
-    Name.GRADIENT_NORM,
+    SignalName.GRADIENT_NORM,
     "Gradient norm",
     rule="Recurring spikes: use a larger batch or a lower learning rate.",
     reading=f"A spike is {GRADIENT_SPIKE:g} times the level around it, never so many standard "

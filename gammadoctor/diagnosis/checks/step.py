@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from gammadoctor.diagnosis.case import Case
 from gammadoctor.diagnosis.cause import Sighting
 from gammadoctor.model.diagnosis import Check, Span, Status
-from gammadoctor.model.signals import Name
+from gammadoctor.model.signals import SignalName
 
 Seen = Mapping[str, Sighting]  # By the id of the cause.
 
@@ -21,7 +21,7 @@ class Result:
     status: Status
     evidence: str
     steps: Span | None = None
-    signal: Name | None = None
+    signal: SignalName | None = None
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Step:
         reading: What else we take into account, for the manual.
     """
 
-    signal: Name
+    signal: SignalName
     title: str
     rule: str
     reading: str
@@ -78,10 +78,10 @@ def failed(sighting: Sighting) -> Result:
 
 
 _BY_HAND = {
-    Name.EXPLAINED_VARIANCE: "fit = 1 - (returns - values).var() / returns.var()\n"
+    SignalName.EXPLAINED_VARIANCE: "fit = 1 - (returns - values).var() / returns.var()\n"
     'writer.add_scalar("explained_variance", fit, step)',
-    Name.VALUE_LOSS: 'writer.add_scalar("value_loss", value_loss.item(), step)',
-    Name.ENTROPY: 'writer.add_scalar("entropy", distribution.entropy().mean().item(), step)',
-    Name.GRADIENT_NORM: "norm = torch.nn.utils.clip_grad_norm_(parameters, max_norm)\n"
+    SignalName.VALUE_LOSS: 'writer.add_scalar("value_loss", value_loss.item(), step)',
+    SignalName.ENTROPY: 'writer.add_scalar("entropy", distribution.entropy().mean().item(), step)',
+    SignalName.GRADIENT_NORM: "norm = torch.nn.utils.clip_grad_norm_(parameters, max_norm)\n"
     'writer.add_scalar("grad_norm", norm.item(), step)',
 }

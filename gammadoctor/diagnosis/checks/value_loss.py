@@ -5,16 +5,16 @@ from dataclasses import replace
 from gammadoctor.diagnosis.case import Case
 from gammadoctor.diagnosis.checks.step import Result, Seen, Step, failed
 from gammadoctor.model.diagnosis import Status
-from gammadoctor.model.signals import Form, Name
+from gammadoctor.model.signals import Form, SignalName
 from gammadoctor.model.words import figure
 
 
 def _read(case: Case, seen: Seen) -> Result:
-    loss = case.curve(Name.VALUE_LOSS)
+    loss = case.curve(SignalName.VALUE_LOSS)
     if loss is None:
         return Result(Status.NOT_LOGGED, "Without it, neither scale nor divergence can be seen.")
     for cause in ("numerical", "critic_divergence", "reward_scale", "outlier_batches"):
-        if cause in seen and seen[cause].signal in (Name.VALUE_LOSS, Name.Q_VALUE):
+        if cause in seen and seen[cause].signal in (SignalName.VALUE_LOSS, SignalName.Q_VALUE):
             return replace(failed(seen[cause]), signal=None)
     said = f"Went from {figure(loss.early)} to {figure(loss.late)}"
     said += "." if loss.form == Form.PLAIN else f" ({loss.form})."
@@ -29,7 +29,7 @@ def _read(case: Case, seen: Seen) -> Result:
 
 
 STEP = Step(
-    Name.VALUE_LOSS,
+    SignalName.VALUE_LOSS,
     "Value loss",
     rule="Above 1000 and not falling: clip or normalise rewards.",
     reading="It grows with the square of the reward scale, so size alone is no fault. It fails "

@@ -1,10 +1,11 @@
 """CleanRL, and the many scripts copied from it."""
 
 from gammadoctor.dialects import axes
-from gammadoctor.dialects.dialect import Axis, Dialect, Spelling, Syntax, Tag
+from gammadoctor.dialects.dialect import Axis, Dialect, Tag
+from gammadoctor.dialects.spell import Spelling, Syntax
 from gammadoctor.model.run import Run
 from gammadoctor.model.settings import Setting, Settings
-from gammadoctor.model.signals import Form, Name
+from gammadoctor.model.signals import Form, SignalName
 
 
 def _derive(settings: Settings) -> Settings:
@@ -36,22 +37,21 @@ CLEANRL = Dialect(
         ("C51", "losses/q_values"),
     ),
     signals={
-        # eval/episodic_return is left out: its steps number the episodes of one last evaluation.
-        Name.RETURN: ("charts/episodic_return", "charts/episode_reward"),
-        Name.EPISODE_LENGTH: ("charts/episodic_length",),
-        Name.EXPLAINED_VARIANCE: ("losses/explained_variance",),
-        Name.VALUE_LOSS: (
+        SignalName.RETURN: ("charts/episodic_return", "charts/episode_reward"),
+        SignalName.EPISODE_LENGTH: ("charts/episodic_length",),
+        SignalName.EXPLAINED_VARIANCE: ("losses/explained_variance",),
+        SignalName.VALUE_LOSS: (
             Tag("losses/value_loss", 2),
             "losses/(qf1_loss|qf_loss|td_loss)",
             Tag("losses/loss", form=Form.CROSS_ENTROPY, only=("C51",)),
         ),
-        Name.POLICY_LOSS: ("losses/(policy|actor)_loss",),
-        Name.ENTROPY: ("losses/entropy",),
-        Name.TEMPERATURE: ("losses/alpha",),
-        Name.KL: ("losses/approx_kl",),
-        Name.CLIP_FRACTION: ("losses/clipfrac",),
-        Name.LEARNING_RATE: ("charts/learning_rate",),
-        Name.Q_VALUE: ("losses/(qf1_values|q_values)",),
+        SignalName.POLICY_LOSS: ("losses/(policy|actor)_loss",),
+        SignalName.ENTROPY: ("losses/entropy",),
+        SignalName.TEMPERATURE: ("losses/alpha",),
+        SignalName.KL: ("losses/approx_kl",),
+        SignalName.CLIP_FRACTION: ("losses/clipfrac",),
+        SignalName.LEARNING_RATE: ("charts/learning_rate",),
+        SignalName.Q_VALUE: ("losses/(qf1_values|q_values)",),
     },
     keys={
         "script": ("exp_name",),
@@ -68,6 +68,8 @@ CLEANRL = Dialect(
     },
     derive=_derive,
     axis=_axis,
+    logs_every_update=True,
+    misleading="eval/episodic_return",  # Its steps number the episodes of one last evaluation.
     spelling=Spelling(
         Syntax.FLAGS,
         "{settings}",
@@ -94,13 +96,12 @@ CLEANRL = Dialect(
         },
     ),
     how_to_log={
-        Name.RETURN: "env = gym.wrappers.RecordEpisodeStatistics(env)\n"
+        SignalName.RETURN: "env = gym.wrappers.RecordEpisodeStatistics(env)\n"
         '# Gymnasium 1.x reports finished episodes in infos["episode"], not in "final_info":\n'
         'for r in infos["episode"]["r"][infos["_episode"]] if "episode" in infos else ():\n'
         '    writer.add_scalar("charts/episodic_return", r, global_step)',
-        Name.GRADIENT_NORM: "norm = nn.utils.clip_grad_norm_(agent.parameters(), "
+        SignalName.GRADIENT_NORM: "norm = nn.utils.clip_grad_norm_(agent.parameters(), "
         "args.max_grad_norm)\n"
         'writer.add_scalar("losses/grad_norm", norm.item(), global_step)',
     },
-    users_add_tags=True,
 )

@@ -1,8 +1,9 @@
 """DreamerV3, with tensorboard among its logger's outputs."""
 
-from gammadoctor.dialects.dialect import Dialect, Spelling, Syntax, Tag
+from gammadoctor.dialects.dialect import Dialect, Tag
+from gammadoctor.dialects.spell import Spelling, Syntax
 from gammadoctor.model.settings import Setting, Settings, number
-from gammadoctor.model.signals import Form, Name
+from gammadoctor.model.signals import Form, SignalName
 
 
 def _derive(settings: Settings) -> Settings:
@@ -18,14 +19,14 @@ DREAMER = Dialect(
     fingerprints=(("episode/score", "train/loss/.*|fps/policy|train/extr_critic_.*"),),
     algorithms=(("DreamerV3", ".*"),),
     signals={
-        Name.RETURN: ("episode/score",),
-        Name.EPISODE_LENGTH: ("episode/length",),
-        Name.VALUE_LOSS: (
+        SignalName.RETURN: ("episode/score",),
+        SignalName.EPISODE_LENGTH: ("episode/length",),
+        SignalName.VALUE_LOSS: (
             Tag("train/(loss/value|extr_critic_critic_opt_loss)", form=Form.CROSS_ENTROPY),
         ),
-        Name.POLICY_LOSS: ("train/loss/policy",),
-        Name.ENTROPY: ("train/ent/.*", "train/policy_entropy_mean"),
-        Name.GRADIENT_NORM: ("train/opt/grad_norm", "train/actor_opt_grad_norm"),
+        SignalName.POLICY_LOSS: ("train/loss/policy",),
+        SignalName.ENTROPY: ("train/ent/.*", "train/policy_entropy_mean"),
+        SignalName.GRADIENT_NORM: ("train/opt/grad_norm", "train/actor_opt_grad_norm"),
     },
     keys={
         "gamma": (),

@@ -1,7 +1,8 @@
 """Unity ML-Agents."""
 
-from gammadoctor.dialects.dialect import Dialect, Spelling, Syntax
-from gammadoctor.model.signals import Name
+from gammadoctor.dialects.dialect import Dialect
+from gammadoctor.dialects.spell import Spelling, Syntax
+from gammadoctor.model.signals import SignalName
 
 ML_AGENTS = Dialect(
     name="ML-Agents",
@@ -12,14 +13,16 @@ ML_AGENTS = Dialect(
         ("PPO", "Policy/Epsilon"),
     ),
     signals={
-        Name.RETURN: ("Environment/Group Cumulative Reward", "Environment/Cumulative Reward"),
-        Name.EPISODE_LENGTH: ("Environment/Episode Length",),
-        Name.VALUE_LOSS: ("Losses/Q1 Loss", "Losses/Value Loss"),
-        Name.POLICY_LOSS: ("Losses/Policy Loss",),
-        Name.ENTROPY: ("Policy/Entropy",),
-        Name.TEMPERATURE: ("Policy/(Continuous|Discrete) Entropy Coeff",),
-        Name.LEARNING_RATE: ("Policy/Learning Rate",),
-        Name.Q_VALUE: ("Policy/Extrinsic Value( Estimate)?",),
+        SignalName.RETURN: ("Environment/Group Cumulative Reward", "Environment/Cumulative Reward"),
+        SignalName.ELO: ("Self-play/ELO",),
+        SignalName.CURRICULUM: ("Environment/Lesson.*",),
+        SignalName.EPISODE_LENGTH: ("Environment/Episode Length",),
+        SignalName.VALUE_LOSS: ("Losses/Q1 Loss", "Losses/Value Loss"),
+        SignalName.POLICY_LOSS: ("Losses/Policy Loss",),
+        SignalName.ENTROPY: ("Policy/Entropy",),
+        SignalName.TEMPERATURE: ("Policy/(Continuous|Discrete) Entropy Coeff",),
+        SignalName.LEARNING_RATE: ("Policy/Learning Rate",),
+        SignalName.Q_VALUE: ("Policy/Extrinsic Value( Estimate)?",),
     },
     keys={
         "gamma": ("extrinsic.gamma",),  # Each reward signal has its own.
@@ -32,6 +35,8 @@ ML_AGENTS = Dialect(
         "norm_obs": ("network_settings.normalize",),
     },
     defaults={"": {"gamma": 0.99, "gae_lambda": 0.95, "learning_rate": 3e-4, "ent_coef": 5e-3}},
+    always_logs_returns=True,
+    misleading="(Policy|Losses)/.*",
     spelling=Spelling(
         Syntax.YAML,
         "# Under your behaviour:\n{settings}",

@@ -1,8 +1,9 @@
 """rl_games."""
 
 from gammadoctor.dialects import axes
-from gammadoctor.dialects.dialect import Dialect, Spelling, Syntax, Tag
-from gammadoctor.model.signals import Name
+from gammadoctor.dialects.dialect import Dialect, Tag
+from gammadoctor.dialects.spell import Spelling, Syntax
+from gammadoctor.model.signals import SignalName
 
 _EPOCHS = axes.numbered_by("info/epochs")
 
@@ -11,20 +12,20 @@ RL_GAMES = Dialect(
     fingerprints=(("performance/step_fps|losses/a_loss",),),
     algorithms=(("SAC", "losses/c1_loss"), ("PPO", "losses/a_loss")),
     signals={
-        Name.RETURN: ("rewards0?/(step|frame)",),
-        Name.EPISODE_LENGTH: ("episode_lengths/(step|frame)",),
-        Name.EXPLAINED_VARIANCE: (Tag("diagnostics/exp_var", axis=_EPOCHS),),
+        SignalName.RETURN: (Tag("rewards0?/(step|frame)", window=100),),
+        SignalName.EPISODE_LENGTH: ("episode_lengths/(step|frame)",),
+        SignalName.EXPLAINED_VARIANCE: (Tag("diagnostics/exp_var", axis=_EPOCHS),),
         # With a central critic, c_loss may be a constant 0.
-        Name.VALUE_LOSS: ("losses/cval_loss", "losses/c_loss", "losses/c1_loss"),
-        Name.POLICY_LOSS: ("losses/a_loss",),
-        Name.ENTROPY: ("losses/entropy",),
-        Name.TEMPERATURE: ("info/alpha",),
-        Name.KL: ("info/kl",),
-        Name.CLIP_FRACTION: (
+        SignalName.VALUE_LOSS: ("losses/cval_loss", "losses/c_loss", "losses/c1_loss"),
+        SignalName.POLICY_LOSS: ("losses/a_loss",),
+        SignalName.ENTROPY: ("losses/entropy",),
+        SignalName.TEMPERATURE: ("info/alpha",),
+        SignalName.KL: ("info/kl",),
+        SignalName.CLIP_FRACTION: (
             Tag("diagnostics/clip_frac/[1-9]", axis=_EPOCHS),
             Tag("diagnostics/clip_frac/0", axis=_EPOCHS),
         ),
-        Name.LEARNING_RATE: ("info/last_lr",),
+        SignalName.LEARNING_RATE: ("info/last_lr",),
     },
     keys={
         "gae_lambda": ("config.tau",),
@@ -38,6 +39,10 @@ RL_GAMES = Dialect(
         "env": ("task.name", "config.env_name"),
     },
     defaults={"": {"gamma": 0.99}},  # It has none: this is what its own examples use.
+    always_logs_returns=True,
+    logs_every_update=True,
+    reward_terms="(?:Episode/)?(?:Episode[ _]Reward/|rew_)(.+)",
+    misleading=".*/(iter|time)|(shaped_)?rewards.*",
     spelling=Spelling(
         Syntax.YAML,
         "{settings}",
@@ -60,5 +65,5 @@ RL_GAMES = Dialect(
             "ent_coef": "",
         },
     ),
-    how_to_log={Name.EXPLAINED_VARIANCE: "params:\n  config:\n    use_diagnostics: True"},
+    how_to_log={SignalName.EXPLAINED_VARIANCE: "params:\n  config:\n    use_diagnostics: True"},
 )

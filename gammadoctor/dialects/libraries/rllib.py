@@ -3,18 +3,23 @@
 from dataclasses import replace
 
 from gammadoctor.dialects import axes
-from gammadoctor.dialects.dialect import Dialect, Spelling, Syntax, Tag
-from gammadoctor.model.signals import Form, Name
+from gammadoctor.dialects.dialect import Dialect, Tag
+from gammadoctor.dialects.spell import Spelling, Syntax
+from gammadoctor.model.signals import Form, SignalName
 
 _TUNE = "ray/tune/"
-_RUNNERS = _TUNE + "(env_runners/|sampler_results/)?"
+_RUNNERS = _TUNE + "(?:env_runners/|sampler_results/)?"
 _EVALUATION = _TUNE + "evaluation/(env_runners/|sampler_results/)?"
 _OLD = _TUNE + "info/learner/[^/]+/(learner_stats/)?"
 _NEW = _TUNE + "learners/(?!__all_modules__)[^/]+/"
+_POLICY_RETURN = _RUNNERS + "(?:policy_reward_mean|module_episode_returns?_mean)/"
 _EPISODES = {
-    Name.RETURN: (_RUNNERS + "episode_(return|reward)_mean",),
-    Name.EVAL_RETURN: (_EVALUATION + "episode_(return|reward)_mean",),
-    Name.EPISODE_LENGTH: (_RUNNERS + "episode_len_mean",),
+    SignalName.RETURN: (
+        Tag(_POLICY_RETURN + "[^/]+", window=100),
+        Tag(_RUNNERS + "episode_(return|reward)_mean", window=100),
+    ),
+    SignalName.EVAL_RETURN: (_EVALUATION + "episode_(return|reward)_mean",),
+    SignalName.EPISODE_LENGTH: (_RUNNERS + "episode_len_mean",),
 }
 
 OLD_STACK = Dialect(
@@ -27,19 +32,19 @@ OLD_STACK = Dialect(
     ),
     signals={
         **_EPISODES,
-        Name.EXPLAINED_VARIANCE: (_OLD + "vf_explained_var",),
-        Name.VALUE_LOSS: (
+        SignalName.EXPLAINED_VARIANCE: (_OLD + "vf_explained_var",),
+        SignalName.VALUE_LOSS: (
             Tag(_OLD + "vf_loss", form=Form.CAPPED, only=("PPO",)),
             _OLD + "vf_loss",
             Tag(_OLD + "critic_loss", form=Form.HUBER),
         ),
-        Name.POLICY_LOSS: (_OLD + "(policy|actor)_loss",),
-        Name.ENTROPY: (_OLD + "entropy",),
-        Name.TEMPERATURE: (_OLD + "alpha_value",),
-        Name.KL: (_OLD + "kl",),
-        Name.GRADIENT_NORM: (Tag(_OLD + "grad_gnorm", form=Form.CAPPED),),
-        Name.LEARNING_RATE: (_OLD + "cur_lr",),
-        Name.Q_VALUE: (_OLD + "mean_q",),
+        SignalName.POLICY_LOSS: (_OLD + "(policy|actor)_loss",),
+        SignalName.ENTROPY: (_OLD + "entropy",),
+        SignalName.TEMPERATURE: (_OLD + "alpha_value",),
+        SignalName.KL: (_OLD + "kl",),
+        SignalName.GRADIENT_NORM: (Tag(_OLD + "grad_gnorm", form=Form.CAPPED),),
+        SignalName.LEARNING_RATE: (_OLD + "cur_lr",),
+        SignalName.Q_VALUE: (_OLD + "mean_q",),
     },
     keys={
         "gae_lambda": ("lambda", "lambda_"),
@@ -79,6 +84,13 @@ OLD_STACK = Dialect(
         },
     ),
     drops_nan=True,
+    always_logs_returns=True,
+    logs_every_update=True,
+    policy_tags=(
+        _TUNE + "(?:info/learner|learners)/(?!__all)([^/]+)/.*",
+        _POLICY_RETURN + "([^/]+)",
+    ),
+    misleading="(?!.*custom_metrics/).*",
 )
 
 NEW_STACK = replace(
@@ -90,19 +102,19 @@ NEW_STACK = replace(
     ),
     signals={
         **_EPISODES,
-        Name.EXPLAINED_VARIANCE: (_NEW + "vf_explained_var",),
-        Name.VALUE_LOSS: (
+        SignalName.EXPLAINED_VARIANCE: (_NEW + "vf_explained_var",),
+        SignalName.VALUE_LOSS: (
             _NEW + "vf_loss_unclipped",
             Tag(_NEW + "vf_loss", form=Form.CAPPED),
             Tag(_NEW + "qf_loss", form=Form.HUBER),
         ),
-        Name.POLICY_LOSS: (_NEW + "policy_loss",),
-        Name.ENTROPY: (_NEW + "entropy", Tag(_NEW + "logps", -1)),
-        Name.TEMPERATURE: (_NEW + "alpha_value",),
-        Name.KL: (_NEW + "mean_kl_loss",),
-        Name.GRADIENT_NORM: (_NEW + "gradients_.*_global_norm",),
-        Name.LEARNING_RATE: (_NEW + ".*_learning_rate",),
-        Name.Q_VALUE: (_NEW + "qf_mean",),
+        SignalName.POLICY_LOSS: (_NEW + "policy_loss",),
+        SignalName.ENTROPY: (_NEW + "entropy", Tag(_NEW + "logps", -1)),
+        SignalName.TEMPERATURE: (_NEW + "alpha_value",),
+        SignalName.KL: (_NEW + "mean_kl_loss",),
+        SignalName.GRADIENT_NORM: (_NEW + "gradients_.*_global_norm",),
+        SignalName.LEARNING_RATE: (_NEW + ".*_learning_rate",),
+        SignalName.Q_VALUE: (_NEW + "qf_mean",),
     },
     axis=axes.counted_by(_RUNNERS + "num_env_steps_sampled_lifetime", "iterations"),
     spelling=replace(
@@ -113,5 +125,5 @@ NEW_STACK = replace(
             "SAC.learning_rate": "critic_lr",
         },
     ),
-    how_to_log={Name.GRADIENT_NORM: "config = config.reporting(log_gradients=True)"},
+    how_to_log={SignalName.GRADIENT_NORM: "config = config.reporting(log_gradients=True)"},
 )

@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from gammadoctor.dialects import axes
-from gammadoctor.dialects.dialect import Axis, Dialect, Spelling, Syntax, Tag
+from gammadoctor.dialects.dialect import Axis, Dialect, Tag
+from gammadoctor.dialects.spell import Spelling, Syntax
 from gammadoctor.model.run import Run
 from gammadoctor.model.settings import Settings, number
-from gammadoctor.model.signals import Name
+from gammadoctor.model.signals import SignalName
 
 
 def _axis(run: Run, settings: Settings) -> Axis:
@@ -35,13 +36,13 @@ RSL_RL = Dialect(
     fingerprints=(("Loss/surrogate|Perf/total_fps",),),
     algorithms=(("PPO", "Loss/surrogate"),),
     signals={
-        Name.RETURN: ("Train/mean_reward",),
-        Name.EPISODE_LENGTH: ("Train/mean_episode_length",),
-        Name.VALUE_LOSS: ("Loss/value(_function)?",),
-        Name.POLICY_LOSS: ("Loss/surrogate",),
-        Name.ENTROPY: ("Loss/entropy",),
-        Name.STD: ("Policy/mean_(noise_)?std",),
-        Name.LEARNING_RATE: ("Loss/learning_rate",),
+        SignalName.RETURN: (Tag("Train/mean_reward", window=100),),
+        SignalName.EPISODE_LENGTH: ("Train/mean_episode_length",),
+        SignalName.VALUE_LOSS: ("Loss/value(_function)?",),
+        SignalName.POLICY_LOSS: ("Loss/surrogate",),
+        SignalName.ENTROPY: ("Loss/entropy",),
+        SignalName.STD: ("Policy/mean_(noise_)?std",),
+        SignalName.LEARNING_RATE: ("Loss/learning_rate",),
     },
     keys={
         "n_steps": ("num_steps_per_env",),
@@ -51,6 +52,10 @@ RSL_RL = Dialect(
     },
     defaults={"": {"gamma": 0.99, "gae_lambda": 0.95, "learning_rate": 1e-3, "ent_coef": 0.01}},
     axis=_axis,
+    always_logs_returns=True,
+    logs_every_update=True,
+    reward_terms="(?:Episode/)?(?:Episode[ _]Reward/|rew_)(.+)",
+    misleading=".*/time",
     spelling=Spelling(
         Syntax.YAML,
         "{settings}",
@@ -76,10 +81,10 @@ RSL_RL_6 = replace(
     fingerprints=(("Loss/surrogate", "Optimizer/learning_rate|Performance/steps_per_second"),),
     signals={
         **RSL_RL.signals,
-        Name.RETURN: ("Training/mean_reward",),
-        Name.EPISODE_LENGTH: ("Training/mean_episode_length",),
-        Name.ENTROPY: (Tag("Loss/entropy", -1),),
-        Name.STD: ("Model/mean_policy_std",),
-        Name.LEARNING_RATE: ("Optimizer/learning_rate",),
+        SignalName.RETURN: (Tag("Training/mean_reward", window=100),),
+        SignalName.EPISODE_LENGTH: ("Training/mean_episode_length",),
+        SignalName.ENTROPY: (Tag("Loss/entropy", -1),),
+        SignalName.STD: ("Model/mean_policy_std",),
+        SignalName.LEARNING_RATE: ("Optimizer/learning_rate",),
     },
 )

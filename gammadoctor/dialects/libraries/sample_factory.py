@@ -1,8 +1,9 @@
 """Sample Factory."""
 
-from gammadoctor.dialects.dialect import Axis, Dialect, Spelling, Syntax, Tag, same
+from gammadoctor.dialects.dialect import Axis, Dialect, Tag
+from gammadoctor.dialects.spell import Spelling, Syntax, same
 from gammadoctor.model.settings import Settings, number
-from gammadoctor.model.signals import Form, Name
+from gammadoctor.model.signals import Form, SignalName
 
 
 def _derive(settings: Settings) -> Settings:
@@ -16,16 +17,16 @@ SAMPLE_FACTORY = Dialect(
     fingerprints=(("perf/_fps|train/version_diff_avg",),),
     algorithms=(("APPO", ".*"),),
     signals={
-        Name.RETURN: ("reward/reward",),
-        Name.EPISODE_LENGTH: (Tag("len/len", per="frames_per_step"),),
-        Name.VALUE_LOSS: (Tag("train/value_loss", per="vf_coef"),),
-        Name.POLICY_LOSS: ("train/policy_loss",),
-        Name.ENTROPY: ("train/entropy",),
-        Name.STD: ("train/action_stddev_mean",),
-        Name.GRADIENT_NORM: (Tag("train/grad_norm", form=Form.CAPPED),),
-        Name.KL: ("train/kl_divergence",),
-        Name.CLIP_FRACTION: ("train/fraction_clipped",),
-        Name.LEARNING_RATE: ("train/lr",),
+        SignalName.RETURN: (Tag("reward/reward", window=100),),
+        SignalName.EPISODE_LENGTH: (Tag("len/len", per="frames_per_step"),),
+        SignalName.VALUE_LOSS: (Tag("train/value_loss", per="vf_coef"),),
+        SignalName.POLICY_LOSS: ("train/policy_loss",),
+        SignalName.ENTROPY: ("train/entropy",),
+        SignalName.STD: ("train/action_stddev_mean",),
+        SignalName.GRADIENT_NORM: (Tag("train/grad_norm", form=Form.CAPPED),),
+        SignalName.KL: ("train/kl_divergence",),
+        SignalName.CLIP_FRACTION: ("train/fraction_clipped",),
+        SignalName.LEARNING_RATE: ("train/lr",),
     },
     keys={
         "ent_coef": ("exploration_loss_coeff",),
@@ -47,6 +48,8 @@ SAMPLE_FACTORY = Dialect(
         }
     },
     derive=_derive,
+    always_logs_returns=True,
+    misleading="train/.*",
     axis=lambda _, settings: Axis(
         "frames" if number(settings, "frames_per_step") != 1 else "steps"
     ),

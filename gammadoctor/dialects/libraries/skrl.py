@@ -3,9 +3,10 @@
 import re
 
 from gammadoctor.dialects import axes
-from gammadoctor.dialects.dialect import Dialect, Spelling, Syntax, Tag
+from gammadoctor.dialects.dialect import Dialect, Tag
+from gammadoctor.dialects.spell import Spelling, Syntax
 from gammadoctor.model.settings import Setting, Settings
-from gammadoctor.model.signals import Name
+from gammadoctor.model.signals import SignalName
 
 
 def _tag(name: str) -> str:
@@ -28,24 +29,26 @@ SKRL = Dialect(
         ("PPO", _tag("Loss / Value loss")),
     ),
     signals={
-        Name.RETURN: (_tag("Reward / Total reward (mean)"),),
-        Name.STEP_REWARD: (_tag("Reward / Instantaneous reward (mean)"),),
-        Name.EPISODE_LENGTH: (_tag("Episode / Total timesteps (mean)"),),
-        Name.VALUE_LOSS: (
+        SignalName.RETURN: (_tag("Reward / Total reward (mean)"),),
+        SignalName.STEP_REWARD: (_tag("Reward / Instantaneous reward (mean)"),),
+        SignalName.EPISODE_LENGTH: (_tag("Episode / Total timesteps (mean)"),),
+        SignalName.VALUE_LOSS: (
             Tag(_tag("Loss / Value loss"), per="vf_coef"),
             _tag("Loss / Critic loss"),
             _tag("Loss / Q-network loss"),
         ),
-        Name.POLICY_LOSS: (_tag("Loss / Policy loss"),),
+        SignalName.POLICY_LOSS: (_tag("Loss / Policy loss"),),
         # In SAC this tag is the temperature's loss.
-        Name.ENTROPY: (Tag(_tag("Loss / Entropy loss"), -1, per="ent_coef", only=("PPO", "A2C")),),
-        Name.STD: (_tag("Policy / Standard deviation"),),
-        Name.TEMPERATURE: (_tag("Coefficient / Entropy coefficient"),),
-        Name.LEARNING_RATE: (
+        SignalName.ENTROPY: (
+            Tag(_tag("Loss / Entropy loss"), -1, per="ent_coef", only=("PPO", "A2C")),
+        ),
+        SignalName.STD: (_tag("Policy / Standard deviation"),),
+        SignalName.TEMPERATURE: (_tag("Coefficient / Entropy coefficient"),),
+        SignalName.LEARNING_RATE: (
             _tag("Learning / Learning rate"),
             _tag("Learning / Critic learning rate"),
         ),
-        Name.Q_VALUE: (_tag("Q-network / Q1 (mean)"), _tag("Target / Target (mean)")),
+        SignalName.Q_VALUE: (_tag("Q-network / Q1 (mean)"), _tag("Target / Target (mean)")),
     },
     keys={
         "algo": ("agent.class",),
@@ -61,6 +64,10 @@ SKRL = Dialect(
     defaults={"": {"gamma": 0.99, "gae_lambda": 0.95, "learning_rate": 1e-3, "vf_coef": 1.0}},
     derive=_derive,
     axis=axes.per_environment,
+    always_logs_returns=True,
+    policy_tags=(r"(?:Loss|Policy|Learning) / .* \((.+)\)",),
+    reward_terms="Info / Episode[ _]Reward/(.+)",
+    misleading="(?!Info).*",
     spelling=Spelling(
         Syntax.YAML,
         "{settings}",

@@ -3,9 +3,10 @@
 import re
 from dataclasses import replace
 
-from gammadoctor.dialects.dialect import SAC_FAMILY, Dialect, Spelling, Syntax, Tag, same
+from gammadoctor.dialects.dialect import Dialect, Tag
+from gammadoctor.dialects.spell import Spelling, Syntax, same
 from gammadoctor.model.settings import Setting, Settings
-from gammadoctor.model.signals import Form, Name
+from gammadoctor.model.signals import Form, SignalName
 
 _NAMES = same(
     "gamma gae_lambda learning_rate ent_coef batch_size n_steps n_epochs max_grad_norm target_kl "
@@ -48,28 +49,30 @@ SB3 = Dialect(
         ("TD3/DDPG", "train/critic_loss"),
     ),
     signals={
-        Name.RETURN: ("rollout/ep_rew_mean",),
-        Name.EVAL_RETURN: ("eval/mean_reward",),
-        Name.EPISODE_LENGTH: ("rollout/ep_len_mean", "eval/mean_ep_length"),
-        Name.EXPLAINED_VARIANCE: ("train/explained_variance",),
-        Name.VALUE_LOSS: (
+        SignalName.RETURN: (Tag("rollout/ep_rew_mean", window=100),),
+        SignalName.EVAL_RETURN: ("eval/mean_reward",),
+        SignalName.SUCCESS_RATE: (Tag("rollout/success_rate", window=100), "eval/success_rate"),
+        SignalName.EXPLORATION_RATE: ("rollout/exploration_rate",),
+        SignalName.EPISODE_LENGTH: ("rollout/ep_len_mean", "eval/mean_ep_length"),
+        SignalName.EXPLAINED_VARIANCE: ("train/explained_variance",),
+        SignalName.VALUE_LOSS: (
             "train/value_loss",
             Tag("train/critic_loss", form=Form.HUBER, only=("TQC", "DQN")),
             Tag("train/critic_loss", 0.5, only=("TD3",)),  # The sum of two critics'.
             "train/critic_loss",
             Tag("train/loss", form=Form.HUBER, only=("DQN", "QRDQN")),
         ),
-        Name.POLICY_LOSS: ("train/(policy_gradient_loss|policy_loss|pg_loss|actor_loss)",),
-        Name.TOTAL_LOSS: (Tag("train/loss", only=("PPO", "RecurrentPPO", "MaskablePPO")),),
-        Name.ENTROPY: (Tag("train/entropy_loss", -1),),
-        Name.STD: ("train/std",),
-        Name.TEMPERATURE: (Tag("train/ent_coef", only=SAC_FAMILY),),
-        Name.KL: ("train/approx_kl", "train/kl_divergence_loss"),
-        Name.CLIP_FRACTION: ("train/clip_fraction",),
-        Name.LEARNING_RATE: ("train/learning_rate", "train/learning_rate_critic"),
-        Name.Q_VALUE: ("train/qf_mean_value", Tag("train/actor_loss", -1)),
-        Name.GRADIENT_NORM: ("train/grad_norm",),
-        Name.NAN_ALARM: ("non_finite/.*",),
+        SignalName.POLICY_LOSS: ("train/(policy_gradient_loss|policy_loss|pg_loss|actor_loss)",),
+        SignalName.TOTAL_LOSS: (Tag("train/loss", only=("PPO", "RecurrentPPO", "MaskablePPO")),),
+        SignalName.ENTROPY: (Tag("train/entropy_loss", -1),),
+        SignalName.STD: ("train/std",),
+        SignalName.TEMPERATURE: (Tag("train/ent_coef", only=("SAC", "TQC", "CrossQ")),),
+        SignalName.KL: ("train/approx_kl", "train/kl_divergence_loss"),
+        SignalName.CLIP_FRACTION: ("train/clip_fraction",),
+        SignalName.LEARNING_RATE: ("train/learning_rate", "train/learning_rate_critic"),
+        SignalName.Q_VALUE: ("train/qf_mean_value", Tag("train/actor_loss", -1)),
+        SignalName.GRADIENT_NORM: ("train/grad_norm",),
+        SignalName.NAN_ALARM: ("non_finite/.*",),
     },
     keys={
         "clip_range": ("clip_range", "clip_range.value_schedule.val", "clip_range.val"),
@@ -100,13 +103,12 @@ SB3 = Dialect(
         },
     ),
     how_to_log={
-        Name.RETURN: "from stable_baselines3.common.vec_env import VecMonitor\n"
+        SignalName.RETURN: "from stable_baselines3.common.vec_env import VecMonitor\n"
         "env = VecMonitor(env)  # before VecNormalize, so that returns stay raw",
-        Name.GRADIENT_NORM: "# Once, in a terminal: gammadoctor callback --output recorder.py\n"
+        SignalName.GRADIENT_NORM: "# Once, in a terminal: gammadoctor callback --output recorder.py\n"
         "from recorder import Recorder\n"
         "model.learn(total_timesteps, callback=Recorder())  # also logs gamma and all settings",
     },
-    users_add_tags=True,
 )
 
 SBX = replace(
@@ -115,12 +117,12 @@ SBX = replace(
     fingerprints=(("time/fps", "train/(pg_loss|qf_mean_value|learning_rate_critic)"),),
     signals={
         **SB3.signals,
-        Name.VALUE_LOSS: (
+        SignalName.VALUE_LOSS: (
             Tag("train/value_loss", per="vf_coef"),
             Tag("train/critic_loss", form=Form.HUBER, only=("TQC", "DQN")),
             "train/critic_loss",
         ),
-        Name.TOTAL_LOSS: (),
+        SignalName.TOTAL_LOSS: (),
     },
-    how_to_log={Name.RETURN: SB3.how_to_log[Name.RETURN]},
+    how_to_log={SignalName.RETURN: SB3.how_to_log[SignalName.RETURN]},
 )

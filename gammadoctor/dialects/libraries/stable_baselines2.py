@@ -1,10 +1,11 @@
 """Stable-Baselines 2, on TensorFlow 1."""
 
 from gammadoctor.dialects import axes
-from gammadoctor.dialects.dialect import Axis, Dialect, Spelling, Syntax, Tag, same
+from gammadoctor.dialects.dialect import Axis, Dialect, Tag
+from gammadoctor.dialects.spell import Spelling, Syntax, same
 from gammadoctor.model.run import Run
 from gammadoctor.model.settings import Settings
-from gammadoctor.model.signals import Form, Name
+from gammadoctor.model.signals import Form, SignalName
 
 
 def _axis(run: Run, settings: Settings) -> Axis:
@@ -32,10 +33,10 @@ SB2 = Dialect(
         ("DDPG", "Adam_mpi/critic_loss"),
     ),
     signals={
-        Name.RETURN: ("ep_reward_mean", "episode_reward"),
-        Name.EPISODE_LENGTH: ("ep_len_mean",),
-        Name.EXPLAINED_VARIANCE: ("explained_variance",),
-        Name.VALUE_LOSS: (  # TRPO's value_function_loss holds its surrogate gain.
+        SignalName.RETURN: ("ep_reward_mean", "episode_reward"),
+        SignalName.EPISODE_LENGTH: ("ep_len_mean",),
+        SignalName.EXPLAINED_VARIANCE: ("explained_variance",),
+        SignalName.VALUE_LOSS: (  # TRPO's value_function_loss holds its surrogate gain.
             Tag("loss/value_function_loss|value_loss", 2, only=("PPO2",)),
             Tag("loss/value_function_loss", only=("A2C", "PPO1")),
             Tag("loss/qf1_loss", 2, only=("SAC",)),
@@ -43,17 +44,17 @@ SB2 = Dialect(
             "Adam_mpi/critic_loss",
             Tag("loss/loss", form=Form.HUBER, only=("DQN",)),
         ),
-        Name.POLICY_LOSS: ("loss/policy_(gradient_)?loss|policy_loss|Adam_mpi/actor_loss",),
-        Name.ENTROPY: (
+        SignalName.POLICY_LOSS: ("loss/policy_(gradient_)?loss|policy_loss|Adam_mpi/actor_loss",),
+        SignalName.ENTROPY: (
             Tag("loss/entropy_loss", -1, per="ent_coef", only=("PPO1",)),
             Tag("loss/entropy_loss|policy_entropy", only=("PPO2", "A2C", "TRPO")),
             "loss/entropy",
         ),
-        Name.TEMPERATURE: ("loss/ent_coef",),
-        Name.KL: ("loss/approximate_kullback-leibl?er|approxkl",),
-        Name.CLIP_FRACTION: (Tag("loss/clip_factor|clipfrac", only=("PPO2",)),),
-        Name.LEARNING_RATE: ("input_info/learning_rate",),
-        Name.Q_VALUE: (Tag("Adam_mpi/actor_loss", -1),),
+        SignalName.TEMPERATURE: ("loss/ent_coef",),
+        SignalName.KL: ("loss/approximate_kullback-leibl?er|approxkl",),
+        SignalName.CLIP_FRACTION: (Tag("loss/clip_factor|clipfrac", only=("PPO2",)),),
+        SignalName.LEARNING_RATE: ("input_info/learning_rate",),
+        SignalName.Q_VALUE: (Tag("Adam_mpi/actor_loss", -1),),
     },
     defaults={
         "": {"gamma": 0.99, "ent_coef": 0.01, "learning_rate": 2.5e-4},

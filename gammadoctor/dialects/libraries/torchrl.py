@@ -1,7 +1,8 @@
 """TorchRL's example scripts and its Trainer. It has no fixed tags."""
 
-from gammadoctor.dialects.dialect import Dialect, Spelling, Syntax, Tag
-from gammadoctor.model.signals import Form, Name
+from gammadoctor.dialects.dialect import Dialect, Tag
+from gammadoctor.dialects.spell import Spelling, Syntax
+from gammadoctor.model.signals import Form, SignalName
 
 TORCHRL = Dialect(
     name="TorchRL",
@@ -13,20 +14,24 @@ TORCHRL = Dialect(
         ("DQN", "train/q_values"),
     ),
     signals={
-        Name.RETURN: ("train/episode_reward", "train/reward", "training/episodes/return/mean"),
-        Name.EVAL_RETURN: ("eval/reward", "total_r_evaluation"),
-        Name.STEP_REWARD: ("r_training", "training/rewards/mean"),
-        Name.EPISODE_LENGTH: ("train/episode_length", "training/episodes/length/mean"),
-        Name.EXPLAINED_VARIANCE: ("(train/)?explained_variance",),
-        Name.VALUE_LOSS: (Tag("(train/)?loss_critic", form=Form.HUBER), "train/q_loss"),
-        Name.POLICY_LOSS: ("(train/)?loss_objective", "train/(actor|a)_loss"),
-        Name.ENTROPY: ("(train/)?entropy", Tag("(train/)?loss_entropy", -1, per="ent_coef")),
-        Name.TEMPERATURE: ("train/alpha",),
-        Name.GRADIENT_NORM: (r"grad_norm_\d+",),
-        Name.KL: ("(train/)?kl_approx",),
-        Name.CLIP_FRACTION: ("(train/)?clip_fraction",),
-        Name.LEARNING_RATE: ("train/lr", "training/optimizer/learning_rate"),
-        Name.Q_VALUE: ("train/q_values",),
+        SignalName.RETURN: (
+            "train/episode_reward",
+            "train/reward",
+            "training/episodes/return/mean",
+        ),
+        SignalName.EVAL_RETURN: ("eval/reward", "total_r_evaluation"),
+        SignalName.STEP_REWARD: ("r_training", "training/rewards/mean"),
+        SignalName.EPISODE_LENGTH: ("train/episode_length", "training/episodes/length/mean"),
+        SignalName.EXPLAINED_VARIANCE: ("(train/)?explained_variance",),
+        SignalName.VALUE_LOSS: (Tag("(train/)?loss_critic", form=Form.HUBER), "train/q_loss"),
+        SignalName.POLICY_LOSS: ("(train/)?loss_objective", "train/(actor|a)_loss"),
+        SignalName.ENTROPY: ("(train/)?entropy", Tag("(train/)?loss_entropy", -1, per="ent_coef")),
+        SignalName.TEMPERATURE: ("train/alpha",),
+        SignalName.GRADIENT_NORM: (r"grad_norm_\d+",),
+        SignalName.KL: ("(train/)?kl_approx",),
+        SignalName.CLIP_FRACTION: ("(train/)?clip_fraction",),
+        SignalName.LEARNING_RATE: ("train/lr", "training/optimizer/learning_rate"),
+        SignalName.Q_VALUE: ("train/q_values",),
     },
     keys={"batch_size": ("mini_batch_size", "batch_size"), "env": ("env.env_name", "env.name")},
     defaults={"": {"gamma": 0.99}},
@@ -43,5 +48,4 @@ TORCHRL = Dialect(
         off_policy={"batch_size": "batch_size", "ent_coef": ""},
         recipes={"norm_reward": "env.append_transform(RewardScaling(loc=0.0, scale={scale}))"},
     ),
-    users_add_tags=True,
 )

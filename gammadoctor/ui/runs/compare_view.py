@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 
 from gammadoctor.diagnosis import cohort
 from gammadoctor.model.run import Value
-from gammadoctor.model.signals import Name
+from gammadoctor.model.signals import SignalName
 from gammadoctor.model.words import figure, literal
 from gammadoctor.report import overlays, phrases
 from gammadoctor.report.charts import Chart, Line
@@ -33,7 +33,7 @@ class CompareView(QWidget):
         super().__init__()
         self._entries: Sequence[Entry] = ()
         self._same = False
-        self.signal = choice("Signal", (phrases.title(name) for name in Name))
+        self.signal = choice("Signal", (phrases.title(name) for name in SignalName))
         self.grouped, self.log_y = QCheckBox("Group seeds"), QCheckBox("Log y")
         self.grouped.setChecked(True)
         self._which = label(kind="note")
@@ -64,7 +64,7 @@ class CompareView(QWidget):
         self._compare()
 
     def _compare(self) -> None:
-        name = list(Name)[self.signal.currentIndex()]
+        name = list(SignalName)[self.signal.currentIndex()]
         self._comparing.run(
             partial(_compare, self._entries, name, self.grouped.isChecked(), self.log_y.isChecked())
         )
@@ -79,7 +79,7 @@ class CompareView(QWidget):
         self._differ.setText("Settings that differ" if result.differences else none)
 
 
-def _compare(entries: Sequence[Entry], name: Name, grouped: bool, log_y: bool) -> _Comparison:
+def _compare(entries: Sequence[Entry], name: SignalName, grouped: bool, log_y: bool) -> _Comparison:
     diagnoses = [entry.diagnosis for entry in entries]
     groups = (
         cohort.groups(diagnoses)

@@ -7,7 +7,7 @@ import numpy as np
 
 from gammadoctor.model.diagnosis import Diagnosis
 from gammadoctor.model.run import Run
-from gammadoctor.model.signals import Name
+from gammadoctor.model.signals import SignalName
 from gammadoctor.report import phrases
 
 Key = tuple[Path, int]
@@ -59,7 +59,7 @@ def entry(diagnosis: Diagnosis, opened: Path) -> Entry:
 
 
 def _spark(diagnosis: Diagnosis) -> tuple[float, ...]:
-    signal = diagnosis.signals.get(diagnosis.course.signal or Name.STEP_REWARD)
+    signal = diagnosis.signals.get(diagnosis.course.signal or SignalName.STEP_REWARD)
     values = signal.series.values[np.isfinite(signal.series.values)] if signal else np.empty(0)
     if len(values) < 2:
         return ()

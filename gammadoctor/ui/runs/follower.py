@@ -19,7 +19,7 @@ from gammadoctor.ui.kit.interpreter import let_the_gui_finish
 from gammadoctor.ui.runs.entry import Entry, Key, entry, key_of
 
 if TYPE_CHECKING:  # These import Numba, which the window must not wait for.
-    from gammadoctor.api import Clinic
+    from gammadoctor.api import Diagnoser
     from gammadoctor.logs.loader import Logs
 
 POLL_SECONDS = 2.0
@@ -169,7 +169,7 @@ class Follower:
             self._flush()
 
     def _refresh(self, source: _Source, cancels: int) -> None:
-        from gammadoctor.api import Clinic
+        from gammadoctor.api import Diagnoser
 
         def on_progress(share: float) -> None:
             if cancels != self._cancels:
@@ -183,32 +183,32 @@ class Follower:
                 self._flush()
             let_the_gui_finish()
 
-        clinic, self._told_at = Clinic(), time.monotonic()
+        diagnoser, self._told_at = Diagnoser(), time.monotonic()
         for runs in source.logs.refresh(on_progress):
             source.runs[runs[0].path], self._news.expected = runs, source.logs.folders
-            self._diagnose(clinic, source, runs)
+            self._diagnose(diagnoser, source, runs)
 
     def _attend(self) -> None:
         while not self._urgent.empty():
             self._urgent.get()()
 
     def _rediagnose(self, gammas: dict[Key, float | None] | None) -> None:
-        from gammadoctor.api import Clinic
+        from gammadoctor.api import Diagnoser
 
         self._gammas |= gammas or {}
-        clinic, wanted = Clinic(), {folder for folder, _ in gammas or ()}
+        diagnoser, wanted = Diagnoser(), {folder for folder, _ in gammas or ()}
         for source in self._sources.values():
             for folder, runs in source.runs.items():
                 if gammas is None or folder in wanted:
-                    self._diagnose(clinic, source, runs)
+                    self._diagnose(diagnoser, source, runs)
         self._flush()
 
-    def _diagnose(self, clinic: "Clinic", source: _Source, runs: list[Run]) -> None:
+    def _diagnose(self, diagnoser: "Diagnoser", source: _Source, runs: list[Run]) -> None:
         found = self._news.folders[runs[0].path] = []
         for run in runs:
             try:
                 found.append(
-                    entry(clinic.diagnose(run, self._gammas.get(key_of(run))), source.root)
+                    entry(diagnoser.diagnose(run, self._gammas.get(key_of(run))), source.root)
                 )
             except Exception as error:  # One bad run never stops the rest.
                 self._news.problems.append(f"{run.name} could not be diagnosed: {error!r}")

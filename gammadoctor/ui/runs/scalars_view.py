@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtCore import QItemSelection, QItemSelectionModel, QStringListModel, Qt
 from PySide6.QtWidgets import QAbstractItemView, QCheckBox, QListView, QWidget
 
-from gammadoctor.model.signals import Name
+from gammadoctor.model.signals import SignalName
 from gammadoctor.report import overlays
 from gammadoctor.report.charts import Chart
 from gammadoctor.ui.kit.background import Background
@@ -75,7 +75,7 @@ class ScalarsView(QWidget):
         if tags != self._tags:
             self._tags = tags
             if tags and not set(self.chosen) & set(tags):
-                signal = entries[0].diagnosis.signals.get(Name.RETURN)
+                signal = entries[0].diagnosis.signals.get(SignalName.RETURN)
                 self.chosen = [signal.tag if signal else tags[0]]
             self._list_tags()
         self._replot() if same else self._replot_whole()

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QGridLayout, QScrollArea, QWidget
 
 from gammadoctor import preferences
 from gammadoctor.model.diagnosis import Diagnosis
-from gammadoctor.model.signals import Name
+from gammadoctor.model.signals import SignalName
 from gammadoctor.model.words import literal
 from gammadoctor.report import phrases
 from gammadoctor.ui.kit.widgets import (
@@ -32,8 +32,8 @@ class SettingsView(QWidget):
         super().__init__()
         self._diagnosis: Diagnosis | None = None
         self.table, self._tags = TextTable("Settings"), QStringListModel(self)
-        self.choices = {name: choice(f"Tag for {phrases.plain(name)}") for name in Name}
-        self.sources = {name: label(kind="note") for name in Name}
+        self.choices = {name: choice(f"Tag for {phrases.plain(name)}") for name in SignalName}
+        self.sources = {name: label(kind="note") for name in SignalName}
         grid = QGridLayout()
         grid.setContentsMargins(0, 0, 4, 0)
         grid.setColumnStretch(1, 1)
@@ -79,7 +79,7 @@ class SettingsView(QWidget):
             )
             set_tone(self.sources[name], "warn" if guessed else "")
 
-    def _corrections(self) -> dict[Name, str]:
+    def _corrections(self) -> dict[SignalName, str]:
         return (
             preferences.tag_corrections(preferences.read(), self._diagnosis.run.scalars)
             if self._diagnosis
@@ -93,7 +93,7 @@ class SettingsView(QWidget):
     def _forget_corrections(self) -> None:
         self._store({})
 
-    def _store(self, corrections: dict[Name, str]) -> None:
+    def _store(self, corrections: dict[SignalName, str]) -> None:
         if self._diagnosis is not None:
             preferences.remember_tag_corrections(self._diagnosis.run.scalars, corrections)
             self.tags_corrected.emit()

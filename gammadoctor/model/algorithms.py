@@ -22,7 +22,7 @@ class Algorithm:
     Attributes:
         name: Empty where only the family is known.
         settings: The hyperparameters that it has. A library may offer fewer.
-        has_critic: Whether it learns values, which GRPO does not.
+        has_critic: Whether it learns values, which GRPO and RLOO do not.
     """
 
     name: str
@@ -66,9 +66,9 @@ _DQN = _REPLAY | _names(
 _PQN = _ANY | _names("n_steps n_epochs max_grad_norm exploration_fraction exploration_final_eps")
 
 _TABLE = (
-    ("PPO PPO2 RecurrentPPO MaskablePPO POCA MAPPO IPPO", Family.POLICY_GRADIENT, _PPO),
-    ("PPO1 APPO", Family.POLICY_GRADIENT, _PPO - {"target_kl"}),
-    ("A2C PPO/A2C COMA", Family.POLICY_GRADIENT, _A2C),
+    ("PPO PPO2 RecurrentPPO MaskablePPO APPO POCA MAPPO IPPO", Family.POLICY_GRADIENT, _PPO),
+    ("PPO1", Family.POLICY_GRADIENT, _PPO - {"target_kl"}),
+    ("A2C PPO/A2C COMA IA2C MAA2C", Family.POLICY_GRADIENT, _A2C),
     ("IMPALA", Family.POLICY_GRADIENT, _A2C - {"gae_lambda"}),
     ("TRPO", Family.POLICY_GRADIENT, _TRPO),
     ("SAC TQC", Family.SOFT_ACTOR_CRITIC, _SAC),
@@ -86,7 +86,10 @@ ALGORITHMS: Mapping[str, Algorithm] = {
         for names, family, settings in _TABLE
         for name in names.split()
     },
-    "GRPO": Algorithm("GRPO", Family.POLICY_GRADIENT, _names("learning_rate"), has_critic=False),
+    **{
+        name: Algorithm(name, Family.POLICY_GRADIENT, _names("learning_rate"), has_critic=False)
+        for name in ("GRPO", "RLOO")
+    },
 }
 
 

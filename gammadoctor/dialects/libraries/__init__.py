@@ -5,6 +5,7 @@ from gammadoctor.dialects.libraries import (
     dreamer,
     ml_agents,
     muzero_general,
+    pymarl,
     rl_games,
     rllib,
     rsl_rl,
@@ -14,12 +15,16 @@ from gammadoctor.dialects.libraries import (
     stable_baselines2,
     tianshou,
     torchrl,
+    trl,
 )
 
 # The first whose fingerprint matches wins, so the weak fingerprints come last.
 DIALECTS = (
+    rllib.NEW_ASYNCHRONOUS,
     rllib.NEW_STACK,
+    rllib.OLD_ASYNCHRONOUS,
     rllib.OLD_STACK,
+    skrl.SKRL_2,
     skrl.SKRL,
     ml_agents.ML_AGENTS,
     rsl_rl.RSL_RL_6,
@@ -27,7 +32,13 @@ DIALECTS = (
     rl_games.RL_GAMES,
     sample_factory.SAMPLE_FACTORY,
     muzero_general.MUZERO_GENERAL,
+    dreamer.DREAMER_1,
     dreamer.DREAMER,
+    trl.GRPO,
+    trl.PPO,
+    trl.EARLY_PPO,
+    pymarl.PYMARL,
+    tianshou.TIANSHOU_2,
     tianshou.TIANSHOU,
     cleanrl.CLEANRL,
     stable_baselines2.SB2,

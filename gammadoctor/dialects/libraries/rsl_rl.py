@@ -6,14 +6,21 @@ import numpy as np
 
 from gammadoctor.dialects import axes
 from gammadoctor.dialects.dialect import Axis, Dialect, Tag
-from gammadoctor.dialects.spell import Spelling, Syntax
+from gammadoctor.dialects.spell import (
+    SetUp,
+    Spelling,
+    Syntax,
+    Way,
+    separate_rates,
+    together,
+)
 from gammadoctor.model.run import Run
-from gammadoctor.model.settings import Settings, number
-from gammadoctor.model.signals import SignalName
+from gammadoctor.model.settings import Setting, Settings, number
+from gammadoctor.model.signals import Form, SignalName
 
 
 def _axis(run: Run, settings: Settings) -> Axis:
-    """It counts iterations from 0. Their size is in the settings, else in its speed and timings."""
+    """Convert iterations, whose size is in the settings, else in the speed and timings."""
     steps, envs = number(settings, "n_steps"), number(settings, "n_envs")
     if steps and envs:
         return Axis(convert=lambda series: (series.steps + 1.0) * steps * envs)
@@ -29,6 +36,47 @@ def _axis(run: Run, settings: Settings) -> Axis:
     return (
         Axis(convert=lambda series: (series.steps + 1.0) * size) if size > 0 else Axis("iterations")
     )
+
+
+def _derive(settings: Settings) -> Settings:
+    """Work out whether the learning rate and SAC's temperature steer themselves."""
+    derived = {}
+    if schedule := settings.get("lr_schedule"):
+        derived["adaptive_rate"] = Setting(schedule.value == "adaptive", schedule.source)
+    if number(settings, "alpha_rate") == 0 and "init_alpha" in settings:
+        derived["ent_coef"] = settings["init_alpha"]
+    return derived
+
+
+_PER_MODEL = together("actor.obs_normalization", {"critic.obs_normalization": True})
+
+
+def _observation_switch(set_up: SetUp) -> Way:
+    """Find which of three versions' switches the saved configuration has."""
+    if set_up.has_saved("actor.class_name") or set_up.has_saved("actor.obs_normalization"):
+        return _PER_MODEL
+    if set_up.has_saved("policy.actor_obs_normalization"):
+        return together("policy.actor_obs_normalization", {"policy.critic_obs_normalization": True})
+    return "empirical_normalization" if set_up.has_saved("empirical_normalization") else ""
+
+
+def _special(set_up: SetUp) -> dict[str, Way]:
+    ways = {"norm_obs": _observation_switch(set_up)}
+    if set_up.value("adaptive_rate") and not set_up.knows("adaptive_rate"):
+        ways["target_kl"] = together("algorithm.desired_kl", {"algorithm.schedule": "adaptive"})
+    return ways
+
+
+def _special_in_6(set_up: SetUp) -> dict[str, Way]:
+    if not set_up.algorithm.off_policy:
+        return {**_special(set_up), "norm_obs": _PER_MODEL}
+    return {
+        "learning_rate": separate_rates(
+            set_up, "algorithm.critic_learning_rate", "algorithm.actor_learning_rate"
+        ),
+        "ent_coef": together("algorithm.init_alpha", {"algorithm.alpha_learning_rate": 0.0}),
+        "norm_obs": _PER_MODEL,
+    }
 
 
 RSL_RL = Dialect(
@@ -49,13 +97,29 @@ RSL_RL = Dialect(
         "n_envs": ("scene.num_envs", "num_envs"),
         "n_epochs": ("num_learning_epochs",),
         "target_kl": ("desired_kl",),
+        "lr_schedule": ("algorithm.schedule",),
+        "norm_obs": (
+            "actor.obs_normalization",
+            "actor_obs_normalization",
+            "empirical_normalization",
+        ),
     },
-    defaults={"": {"gamma": 0.99, "gae_lambda": 0.95, "learning_rate": 1e-3, "ent_coef": 0.01}},
+    defaults={
+        "": {"gamma": 0.99},
+        "PPO": {
+            "gae_lambda": 0.95,
+            "learning_rate": 1e-3,
+            "ent_coef": 0.01,
+            "adaptive_rate": True,
+            "target_kl": 0.01,
+        },
+    },
+    derive=_derive,
     axis=_axis,
     always_logs_returns=True,
     logs_every_update=True,
     reward_terms="(?:Episode/)?(?:Episode[ _]Reward/|rew_)(.+)",
-    misleading=".*/time",
+    misleading=".*/time|(Loss|Rnd|Curriculum|Episode_Termination)/.*|Train/mean_(ex|in)trinsic_reward",
     spelling=Spelling(
         Syntax.YAML,
         "{settings}",
@@ -64,7 +128,6 @@ RSL_RL = Dialect(
             "gae_lambda": "algorithm.lam",
             "learning_rate": "algorithm.learning_rate",
             "ent_coef": "algorithm.entropy_coef",
-            "target_kl": "algorithm.desired_kl",
             "max_grad_norm": "algorithm.max_grad_norm",
             "n_steps": "num_steps_per_env",
         },
@@ -72,19 +135,59 @@ RSL_RL = Dialect(
             "norm_reward": "# rsl_rl has no reward normaliser: multiply the weight of every "
             "reward term by {scale}."
         },
+        special=_special,
+        kl_target="algorithm.desired_kl",
     ),
 )
 
-# Version 6 renamed most tags, and negated the entropy under the same one.
+# Version 6 renamed most tags, negated the entropy under the same one, and added SAC.
 RSL_RL_6 = replace(
     RSL_RL,
-    fingerprints=(("Loss/surrogate", "Optimizer/learning_rate|Performance/steps_per_second"),),
+    fingerprints=(
+        ("Loss/surrogate", "Optimizer/learning_rate|Performance/steps_per_second"),
+        ("Performance/steps_per_second", "Performance/collection_time"),
+    ),
+    algorithms=(("PPO", "Loss/surrogate"), ("SAC", "Model/alpha")),
     signals={
-        **RSL_RL.signals,
         SignalName.RETURN: (Tag("Training/mean_reward", window=100),),
         SignalName.EPISODE_LENGTH: ("Training/mean_episode_length",),
-        SignalName.ENTROPY: (Tag("Loss/entropy", -1),),
+        SignalName.VALUE_LOSS: ("Loss/value", Tag("Loss/critic", form=Form.CROSS_ENTROPY)),
+        SignalName.POLICY_LOSS: ("Loss/(surrogate|actor)",),
+        SignalName.ENTROPY: (Tag("Loss/entropy", -1), "Model/mean_policy_entropy"),
         SignalName.STD: ("Model/mean_policy_std",),
-        SignalName.LEARNING_RATE: ("Optimizer/learning_rate",),
+        SignalName.TEMPERATURE: ("Model/alpha",),
+        SignalName.LEARNING_RATE: ("Optimizer/(critic_)?learning_rate",),
+        SignalName.Q_VALUE: ("Model/mean_critic_q_value",),
     },
+    keys={
+        **RSL_RL.keys,
+        "learning_rate": ("critic_learning_rate", "learning_rate"),
+        "actor_rate": ("actor_learning_rate",),
+        "alpha_rate": ("alpha_learning_rate",),
+        "init_alpha": ("init_alpha",),
+        "learning_starts": ("num_warmup_transitions",),
+        "norm_reward": ("reward_normalization",),
+    },
+    defaults={
+        **RSL_RL.defaults,
+        "SAC": {
+            "gamma": 0.98,
+            "learning_rate": 3e-4,
+            "ent_coef": "auto",
+            "batch_size": 2048,
+            "tau": 0.01,
+            "learning_starts": 100_000,
+            "norm_reward": True,
+        },
+    },
+    spelling=replace(
+        RSL_RL.spelling,
+        off_policy={
+            "batch_size": "algorithm.batch_size",
+            "tau": "algorithm.tau",
+            "learning_starts": "algorithm.num_warmup_transitions",
+            "norm_reward": "algorithm.reward_normalization",
+        },
+        special=_special_in_6,
+    ),
 )

@@ -1,15 +1,47 @@
 """Sample Factory."""
 
+import math
+
 from gammadoctor.dialects.dialect import Axis, Dialect, Tag
-from gammadoctor.dialects.spell import Spelling, Syntax, same
-from gammadoctor.model.settings import Settings, number
+from gammadoctor.dialects.spell import (
+    Argument,
+    SetUp,
+    Spelling,
+    Syntax,
+    Way,
+    reward_scale,
+    same,
+)
+from gammadoctor.model.settings import Setting, Settings, number
 from gammadoctor.model.signals import Form, SignalName
 
 
 def _derive(settings: Settings) -> Settings:
-    """By default its steps and episode lengths count frames, while gamma acts on agent steps."""
+    """Work out what its steps count, and whether the learning rate steers itself."""
+    derived = {}
     skip, counted = settings.get("env_frameskip"), settings.get("summaries_use_frameskip")
-    return {"frames_per_step": skip} if skip and (counted is None or counted.value) else {}
+    if skip and (counted is None or counted.value):  # Gamma acts on agent steps, not on frames.
+        derived["frames_per_step"] = skip
+    if schedule := settings.get("lr_schedule"):
+        is_adaptive = str(schedule.value).startswith("kl_adaptive")
+        derived["adaptive_rate"] = Setting(is_adaptive, schedule.source)
+    return derived
+
+
+def _batch_size(set_up: SetUp) -> Way:
+    """Spell the batch size as a multiple of the present one, which fits the rollouts."""
+    size = number(set_up.settings, "batch_size", known_only=True)
+    if not size:
+        return ""
+    return Argument("batch_size", lambda change: int(size * math.ceil(change.number / size)))
+
+
+def _special(set_up: SetUp) -> dict[str, Way]:
+    ways = {"batch_size": _batch_size(set_up)}
+    if set_up.value("with_vtrace"):  # It takes the place of GAE, and refuses normalised returns.
+        ways["gae_lambda"] = ""
+        ways["norm_reward"] = reward_scale(set_up, "reward_scale")
+    return ways
 
 
 SAMPLE_FACTORY = Dialect(
@@ -34,6 +66,10 @@ SAMPLE_FACTORY = Dialect(
         "n_steps": ("rollout",),
         "norm_reward": ("normalize_returns",),
         "norm_obs": ("normalize_input",),
+        "reward_multiplier": ("reward_scale",),
+        "lr_schedule": ("lr_schedule",),
+        "target_kl": ("lr_schedule_kl_threshold",),
+        "with_vtrace": ("with_vtrace",),
         "env_frameskip": ("env_frameskip",),
         "summaries_use_frameskip": ("summaries_use_frameskip",),
     },
@@ -45,22 +81,27 @@ SAMPLE_FACTORY = Dialect(
             "vf_coef": 0.5,
             "ent_coef": 0.003,
             "frames_per_step": 1,
+            "adaptive_rate": False,
+            "target_kl": 0.008,
         }
     },
     derive=_derive,
     always_logs_returns=True,
-    misleading="train/.*",
+    misleading="(train|reward|len)/.*",
     axis=lambda _, settings: Axis(
         "frames" if number(settings, "frames_per_step") != 1 else "steps"
     ),
     spelling=Spelling(
         Syntax.FLAGS,
         "{settings}",
-        same("gamma gae_lambda learning_rate batch_size max_grad_norm")
+        same("gamma gae_lambda learning_rate max_grad_norm")
         | {
             "ent_coef": "exploration_loss_coeff",
             "n_steps": "rollout",
             "norm_reward": "normalize_returns",
+            "norm_obs": "normalize_input",
         },
+        special=_special,
+        kl_target="lr_schedule_kl_threshold",
     ),
 )

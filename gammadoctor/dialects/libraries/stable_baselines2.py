@@ -2,10 +2,64 @@
 
 from gammadoctor.dialects import axes
 from gammadoctor.dialects.dialect import Axis, Dialect, Tag
-from gammadoctor.dialects.spell import Spelling, Syntax, same
+from gammadoctor.dialects.spell import (
+    Change,
+    SetUp,
+    Spelling,
+    Syntax,
+    Way,
+    same,
+    separate_rates,
+)
 from gammadoctor.model.run import Run
 from gammadoctor.model.settings import Settings
 from gammadoctor.model.signals import Form, SignalName
+
+# Its algorithms came from different authors, and name the same setting differently.
+_NAMES = {
+    "PPO2": same("learning_rate ent_coef n_steps max_grad_norm") | {"gae_lambda": "lam"},
+    "PPO1": {
+        "learning_rate": "optim_stepsize",
+        "ent_coef": "entcoeff",
+        "gae_lambda": "lam",
+        "batch_size": "optim_batchsize",
+    },
+    "TRPO": {"gae_lambda": "lam", "target_kl": "max_kl"},
+    "A2C": same("learning_rate ent_coef n_steps max_grad_norm"),
+    "SAC": same("learning_rate ent_coef batch_size tau learning_starts target_update_interval"),
+    "TD3": same("learning_rate batch_size tau learning_starts"),
+    "DDPG": same("batch_size tau") | {"norm_obs": "normalize_observations"},
+    "DQN": same("learning_rate batch_size learning_starts")
+    | {"target_update_interval": "target_network_update_freq"},
+}
+
+_VEC_NORMALIZE = """\
+# After the model is built, and before an EvalCallback is:
+from stable_baselines.bench import Monitor
+from stable_baselines.common.vec_env import DummyVecEnv, VecEnv, VecNormalize
+def normalized(env, **options):
+    if not isinstance(env, VecEnv):
+        env = DummyVecEnv([lambda: Monitor(env, None)])
+    return VecNormalize(env, norm_obs={norm_obs}, gamma=model.gamma, **options)
+model.set_env(normalized(env, norm_reward={norm_reward}))
+if "eval_env" in locals():  # an EvalCallback's, which must be wrapped as env was
+    eval_env = normalized(eval_env, norm_reward=False, training=False)"""
+
+
+def _vec_normalize(change: Change) -> str:
+    """Write code that adds a VecNormalize, outside any that is there already."""
+    return _VEC_NORMALIZE.format(
+        norm_obs="norm_obs" in change.fix, norm_reward="norm_reward" in change.fix
+    )
+
+
+def _special(set_up: SetUp) -> dict[str, Way]:
+    name = set_up.algorithm.name
+    ways: dict[str, Way] = {"norm_reward": _vec_normalize, "norm_obs": _vec_normalize}
+    ways |= _NAMES.get(name, {})
+    if name == "DDPG":
+        ways["learning_rate"] = separate_rates(set_up, "critic_lr", "actor_lr")
+    return ways
 
 
 def _axis(run: Run, settings: Settings) -> Axis:
@@ -33,7 +87,7 @@ SB2 = Dialect(
         ("DDPG", "Adam_mpi/critic_loss"),
     ),
     signals={
-        SignalName.RETURN: ("ep_reward_mean", "episode_reward"),
+        SignalName.RETURN: (Tag("ep_reward_mean", window=100), "episode_reward"),
         SignalName.EPISODE_LENGTH: ("ep_len_mean",),
         SignalName.EXPLAINED_VARIANCE: ("explained_variance",),
         SignalName.VALUE_LOSS: (  # TRPO's value_function_loss holds its surrogate gain.
@@ -56,20 +110,33 @@ SB2 = Dialect(
         SignalName.LEARNING_RATE: ("input_info/learning_rate",),
         SignalName.Q_VALUE: (Tag("Adam_mpi/actor_loss", -1),),
     },
+    keys={
+        "learning_rate": ("learning_rate", "optim_stepsize", "critic_lr"),
+        "actor_rate": ("actor_lr",),
+        "ent_coef": ("ent_coef", "entcoeff"),
+        "batch_size": ("optim_batchsize", "batch_size"),
+        "target_kl": ("max_kl",),
+        "target_update_interval": ("target_update_interval", "target_network_update_freq"),
+        "norm_obs": ("norm_obs", "normalize_observations"),
+    },
     defaults={
-        "": {"gamma": 0.99, "ent_coef": 0.01, "learning_rate": 2.5e-4},
-        "PPO2": {"gae_lambda": 0.95, "n_steps": 128},
+        "": {"gamma": 0.99},
+        "PPO2": {"gae_lambda": 0.95, "n_steps": 128, "ent_coef": 0.01, "learning_rate": 2.5e-4},
+        "PPO1": {"gae_lambda": 0.95, "batch_size": 64, "ent_coef": 0.01, "learning_rate": 1e-3},
+        "TRPO": {"gae_lambda": 0.98, "target_kl": 0.01},
+        "A2C": {"n_steps": 5, "ent_coef": 0.01, "learning_rate": 7e-4},
+        "SAC": {"batch_size": 64, "tau": 0.005, "ent_coef": "auto", "learning_rate": 3e-4},
+        "TD3": {"batch_size": 128, "tau": 0.005, "learning_rate": 3e-4},
+        "DDPG": {"batch_size": 128, "tau": 0.001, "learning_rate": 1e-3, "actor_rate": 1e-4},
+        "DQN": {"batch_size": 32, "target_update_interval": 500, "learning_rate": 5e-4},
     },
     axis=_axis,
+    misleading="(loss|input_info|Adam_mpi)/.*",
     spelling=Spelling(
         Syntax.KEYWORDS,
         "model = {algorithm}(policy, env, {settings})  # and your other arguments",
-        same("gamma learning_rate ent_coef n_steps max_grad_norm") | {"gae_lambda": "lam"},
-        off_policy=same("batch_size tau")
-        | {"target_update_interval": "target_network_update_freq"},
-        recipes={
-            "norm_reward": "from stable_baselines.common.vec_env import VecNormalize\n"
-            "env = VecNormalize(env, norm_obs=False, norm_reward=True, gamma={gamma})"
-        },
+        same("gamma"),
+        special=_special,
+        clips=True,
     ),
 )

@@ -1,8 +1,23 @@
 """TorchRL's example scripts and its Trainer. It has no fixed tags."""
 
 from gammadoctor.dialects.dialect import Dialect, Tag
-from gammadoctor.dialects.spell import Spelling, Syntax
+from gammadoctor.dialects.spell import (
+    SetUp,
+    Spelling,
+    Syntax,
+    Way,
+    together,
+)
 from gammadoctor.model.signals import Form, SignalName
+
+
+def _special(set_up: SetUp) -> dict[str, Way]:
+    if set_up.algorithm.name == "SAC":
+        return {"ent_coef": together("alpha_init", {"fixed_alpha": True})}
+    if set_up.algorithm.name == "DQN":
+        return {"tau": "", "target_update_interval": "value_network_update_interval"}
+    return {}
+
 
 TORCHRL = Dialect(
     name="TorchRL",
@@ -34,18 +49,28 @@ TORCHRL = Dialect(
         SignalName.Q_VALUE: ("train/q_values",),
     },
     keys={"batch_size": ("mini_batch_size", "batch_size"), "env": ("env.env_name", "env.name")},
-    defaults={"": {"gamma": 0.99}},
+    defaults={"": {"gamma": 0.99}, "SAC": {"ent_coef": "auto"}},
+    misleading="training/.*",
     spelling=Spelling(
         Syntax.ASSIGNMENTS,
-        "# gamma and lmbda go to GAE, entropy_coeff to the loss, lr to the optimiser.\n{settings}",
+        "# Arguments of the value estimator, loss, optimiser, buffer and target updater:\n"
+        "{settings}",
         {
             "gamma": "gamma",
             "gae_lambda": "lmbda",
             "learning_rate": "lr",
             "ent_coef": "entropy_coeff",
-            "batch_size": "mini_batch_size",
+            "batch_size": "batch_size",
         },
-        off_policy={"batch_size": "batch_size", "ent_coef": ""},
-        recipes={"norm_reward": "env.append_transform(RewardScaling(loc=0.0, scale={scale}))"},
+        off_policy={"tau": "tau", "learning_starts": "init_random_frames"},
+        recipes={
+            "norm_reward": "# For the collector's environment:\n"
+            "from torchrl.envs import RewardScaling\n"
+            "env = env.append_transform(RewardScaling(loc=0.0, scale={scale}))",
+            "norm_obs": "# For the collector's environment; evaluate with its frozen_copy():\n"
+            "from torchrl.envs import VecNormV2\n"
+            'env = env.append_transform(VecNormV2(in_keys=["observation"]))',
+        },
+        special=_special,
     ),
 )

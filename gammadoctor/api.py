@@ -7,6 +7,7 @@ from pathlib import Path
 
 from gammadoctor import preferences
 from gammadoctor.diagnosis.doctor import examine
+from gammadoctor.dialects import policies
 from gammadoctor.dialects.translate import translate
 from gammadoctor.discount.horizon import checked_gamma
 from gammadoctor.logs.loader import load
@@ -32,10 +33,18 @@ class Diagnoser:
     def diagnose(
         self, run: Run, gamma: float | None = None, overrides: Settings | None = None
     ) -> Diagnosis:
-        """`gamma` yields to a stored one; `overrides` do not."""
+        """Diagnose one run. `gamma` yields to a stored one; `overrides` do not."""
         self._unmet -= run.scalars.keys()
-        corrections = preferences.tag_corrections(self._stored, run.scalars) | self._tags
-        reading = translate(run, corrections, self._around)
+        remembered = preferences.tag_corrections(self._stored, run.tags)
+        reading = translate(run, remembered | self._tags, self._around)
+        if applied := [
+            f"{n} = {tag or 'none'}" for n, tag in remembered.items() if n not in self._tags
+        ]:
+            notice = (
+                f"Tags chosen in the window for a run like this one: {', '.join(applied)}. "
+                "Change them on its Settings tab, or with --map."
+            )
+            reading = replace(reading, notices=(*reading.notices, notice))
         if overrides:
             reading = replace(reading, settings={**reading.settings, **overrides})
         return examine(reading, gamma)
@@ -46,6 +55,12 @@ class Diagnoser:
             raise InputError(
                 f"No run has the tag {min(self._unmet)!r}; `gammadoctor export` lists them all."
             )
+
+
+def by_policy(runs: Iterable[Run]) -> Iterator[Run]:
+    """Yield each run, or one for each of its policies if it has several."""
+    for run in runs:
+        yield from policies.split(run)
 
 
 def read(*paths: PathLike) -> list[Run]:
@@ -79,7 +94,7 @@ def each_diagnosis(
     if gamma is not None:
         checked_gamma(gamma)
     diagnoser = Diagnoser(tags)
-    for run in load(_paths(paths), on_notice):
+    for run in by_policy(load(_paths(paths), on_notice)):
         yield diagnoser.diagnose(run, gamma)
     diagnoser.check_tags_were_met()
 

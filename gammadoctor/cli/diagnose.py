@@ -12,6 +12,7 @@ from gammadoctor.model.errors import InputError
 
 if TYPE_CHECKING:
     from gammadoctor.model.diagnosis import Diagnosis
+    from gammadoctor.model.run import RunKey
 
 _TRIPS = {None: (), "critical": ("critical",), "warning": ("critical", "warning")}
 
@@ -77,24 +78,24 @@ def _seconds(text: str) -> float:
 
 def _watch(args: argparse.Namespace) -> int:
     """Print runs as their verdicts change. An output file always holds the latest of them all."""
-    from gammadoctor.api import Diagnoser
+    from gammadoctor.api import Diagnoser, by_policy
     from gammadoctor.logs.loader import Logs
     from gammadoctor.report.formats import FORMATS
 
     if missing := next((path for path in args.paths if not path.exists()), None):
         raise InputError(f"{missing} does not exist; check the path.")
     logs, render = Logs(args.paths), FORMATS[args.format]
-    latest: dict[tuple[Path, int], Diagnosis] = {}
+    latest: dict[RunKey, Diagnosis] = {}
     said: set[str] = set()
     while True:
         diagnoser, changed, grew = Diagnoser(dict(args.map)), [], False
         try:
-            for each in (run for runs in logs.refresh() for run in runs):
+            for each in by_policy(run for runs in logs.refresh() for run in runs):
                 new, old = (
                     diagnoser.diagnose(each, args.gamma),
-                    latest.get((each.path, each.attempt)),
+                    latest.get(each.key),
                 )
-                latest[each.path, each.attempt], grew = new, True
+                latest[each.key], grew = new, True
                 if old is None or (old.severity, old.outcome, old.cause) != (
                     new.severity,
                     new.outcome,

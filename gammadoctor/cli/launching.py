@@ -121,6 +121,8 @@ def _diagnosed(path: Path, overrides: dict[str, object]) -> "Diagnosis":
         for name, value in overrides.items()
         if isinstance(value, Value)
     }
-    diagnosis = api.Diagnoser().diagnose(max(runs, key=lambda run: run.points), overrides=settings)
+    diagnosis = api.Diagnoser().diagnose(
+        max(api.by_policy(runs), key=lambda run: run.points), overrides=settings
+    )
     notice(verdict(diagnosis))
     return diagnosis

@@ -1,26 +1,38 @@
-"""What else to try, where no three settings say it."""
+"""What else to do, where no setting says it: above all, the next experiment."""
 
 from collections.abc import Iterator
 
-from gammadoctor.diagnosis.case import Case
+from gammadoctor.diagnosis.progress import Standing
+from gammadoctor.diagnosis.symptom import Examination
+from gammadoctor.diagnosis.symptoms import critic, extent, returns, task, updates
+from gammadoctor.dialects.spell import takes_effect
 from gammadoctor.model.diagnosis import Fix, Outcome
-from gammadoctor.model.signals import SignalName
+from gammadoctor.model.signals import MEASURE_WORDS, SignalName
+from gammadoctor.model.words import figure
 
-_LOG_RETURN = 'writer.add_scalar("episode_return", total_reward, step)'
+_SWEEP = "sweep gamma (gammadoctor sweep)"
+_PROBE = "probe the environment (gammadoctor probe)"
 
 
-def advise(case: Case, cause: str | None, fixes: tuple[Fix, ...]) -> Iterator[str]:
-    """Paragraphs of advice. Lines after the first of a paragraph are code."""
-    reading = case.reading
-    if case.course.outcome == Outcome.UNKNOWN:
-        how = reading.dialect.how_to_log.get(SignalName.RETURN, _LOG_RETURN)
+def advise(
+    examination: Examination, cause: str | None, fixes: tuple[Fix, ...], candidates: tuple[str, ...]
+) -> Iterator[str]:
+    """Yield paragraphs of advice. Lines after the first of a paragraph are code."""
+    run = examination.features
+    if run.progress.signal is None:
+        yield from _finding_the_return(examination, cause, candidates)
+    elif run.progress.outcome == Outcome.UNKNOWN:
         yield (
-            "Log the raw return of each episode; without it, nothing shows whether a run "
-            f"learns.\n{how}"
+            "A return that never varies cannot show progress. It may be the most that the task "
+            "pays, or a sum over players; then evaluate against a fixed opponent."
         )
-    if cause is None or cause in ("numerical", "not_updating"):
-        return
-    if case.known("gamma") == 1:
+    if run.standing == Standing.HOLDING and not cause:
+        yield "Open the earlier part of its training too, or compare it with a random policy."
+    if run.learned and not cause:
+        yield from _going_further(examination)
+    if cause == "undetermined" or (cause and not fixes):
+        yield _next_experiment(examination)
+    if cause in ("horizon_too_long", "critic_divergence") and run.known("gamma") == 1:
         yield (
             "At γ = 1 the return of a task that never ends has no bound, and a time limit that is "
             "bootstrapped through counts as never ending. Use γ < 1, true episode ends, or an "
@@ -33,22 +45,71 @@ def advise(case: Case, cause: str | None, fixes: tuple[Fix, ...]) -> Iterator[st
             "representations. Do not rescale rewards by (γ_new/γ_old)ᵗ: that wipes out late "
             "rewards."
         )
-    if cause in ("reward_scale", "horizon_too_long") and not reading.off_policy:
-        yield (
-            "A value warm-up, which trains only the critic for the first steps, is often advised "
-            "here. Its benefit is unproven."
-        )
-    if cause == "undetermined" and reading.algorithm == "PPO":
-        yield (
-            "A last resort is the conservative recipe: γ 0.95, normalised rewards, n_steps 4096, "
-            "batch 256, λ 0.9, ent_coef 0.01, gradient clip 0.5 and a value warm-up. It changes so "
-            "much at once that only a trial can say whether it helps, and not why."
-        )
-    if (
-        any("gamma" in fix.changes for fix in fixes[:1])
-        and "norm_gamma" in reading.spelling.recipes
-    ):
+    if fixes and "gamma" in fixes[0].changes and takes_effect(run.set_up, "norm_gamma"):
         yield (
             "To resume with another gamma, pass it to load(path, gamma=...). Setting model.gamma "
             "leaves the rollout buffer's own unchanged."
         )
+
+
+def _finding_the_return(
+    examination: Examination, cause: str | None, candidates: tuple[str, ...]
+) -> Iterator[str]:
+    dialect = examination.features.reading.dialect
+    if candidates:
+        yield (
+            f"If one of these tags is the return, pick it in the window or pass --map return=TAG: "
+            f"{', '.join(candidates)}."
+        )
+    if cause == "no_episode_ends":
+        return
+    if dialect.always_logs_returns:
+        yield f"{dialect.name} logs a return once an episode ends, and none has ended yet."
+    else:
+        said = "Either no episode has ended yet, or the return is not logged."
+        how = dialect.how_to_log.get(SignalName.RETURN)
+        yield f"{said} To log it:\n{how}" if how else said
+
+
+def _going_further(examination: Examination) -> Iterator[str]:
+    """Advise a run that learned, and has not finished learning."""
+    run = examination.features
+    if run.trend is None or run.trend.plateau or not examination[returns.rise_has_begun]:
+        return
+    measure = MEASURE_WORDS[run.measure_name]
+    yield f"Its {measure} is still rising: train on, to about {run.at(2 * run.budget.end)}."
+    if run.fit is None or not examination[critic.fit_is_poor]:
+        return
+    said = (
+        f"Its critic lags (explained variance {figure(run.fit.second_half)} in the second half), "
+        "which slows learning."
+    )
+    error = run.squared_error
+    can_normalise = takes_effect(run.set_up, "norm_reward") and not examination.first(
+        critic.small_error, task.rewards_are_normalised
+    )
+    if error and can_normalise:
+        said += f" Its squared error is about {figure(error.second_half)}"
+        yield f"{said}, so try normalising the rewards, and then {_SWEEP}."
+    else:
+        yield f"{said} Shorter sums are easier to predict, so {_SWEEP}."
+
+
+def _next_experiment(examination: Examination) -> str:
+    run = examination.features
+    if examination[returns.steady_decline] and examination[updates.kl_is_calm]:
+        return (
+            "A steady fall under small updates means that the agent is getting better at something "
+            f"else than this return, as when gamma is too low. Next, {_SWEEP} upward, and check "
+            "that the logged return is the reward that it trains on."
+        )
+    if run.standing == Standing.COLLAPSED:
+        return (
+            "Next, go back to a checkpoint from before the fall and train on with another seed. If "
+            "it falls at the same step, the task changes there; if not, it is unstable."
+        )
+    longer = "" if examination[extent.long_run] else " train five times as long, and"
+    return (
+        f"Next, {_PROBE}, which shows whether its reward can be learned from. If it can,{longer} "
+        f"{_SWEEP}."
+    )

@@ -1,47 +1,49 @@
-"""The form of a cause. Each lives in a file of its own under `causes/`."""
+"""The form of a cause and of its remedies. Each cause has a file of its own under `causes/`."""
 
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
 
-from gammadoctor.diagnosis.case import Case
-from gammadoctor.model.diagnosis import Span
+from gammadoctor.diagnosis.symptom import Examination
 from gammadoctor.model.run import Value
 from gammadoctor.model.signals import SignalName
 
-# How firmly evidence points to a cause.
-CERTAIN, STRONG, LIKELY, POSSIBLE = 4, 3, 2, 1
+
+class Way(Enum):
+    UP = auto()
+    DOWN = auto()
+    TO = auto()  # The value itself is the point, as with a switch.
 
 
 @dataclass(frozen=True)
-class Sighting:
-    """A cause's evidence in one run.
+class Change:
+    """A new value for one setting.
 
     Attributes:
-        onset: When it first showed, if not at the beginning of `steps`.
-        critical: It ruins the run even if the return has yet to show it.
+        if_unsaved: Whether the symptoms show that this value lies the right way from the one in
+            force, even where that is not saved.
     """
 
-    evidence: str
-    steps: Span
-    strength: int
-    signal: SignalName
-    onset: int | None = None
-    critical: bool = False
-
-    @property
-    def began(self) -> int:
-        return self.steps[0] if self.onset is None else self.onset
+    name: str
+    way: Way
+    value: Value
+    if_unsaved: bool = False
 
 
 @dataclass(frozen=True)
 class Remedy:
-    """A fix before it is fitted to a library. Settings that the library lacks are left out."""
+    """A fix before it has passed the gate. One with no changes lies in the user's own code.
+
+    Attributes:
+        in_words: Stands for the changes where the values in force are unknown: 'to a third'.
+    """
 
     id: str
     title: str
     reason: str
-    changes: Mapping[str, Value] = field(default_factory=dict)
+    changes: Sequence[Change] = ()
     changes_objective: bool = False
+    in_words: str = ""
 
 
 @dataclass(frozen=True)
@@ -50,16 +52,15 @@ class Cause:
 
     Attributes:
         clause: Ends the verdict: 'PPO_8 collapsed at 221k steps: <clause>'.
-        looks_for: The rule, in words.
-        explains: Causes that are mere symptoms when they show after this one.
+        explains: Causes that are mere consequences when they show after this one.
+        ruled_out_by: The signals that would show it. With these logged, silence rules it out.
     """
 
     id: str
     title: str
     clause: str
-    looks_for: str
     why: str
     look_alikes: str
-    detect: Callable[[Case], Sighting | None]
-    prescribe: Callable[[Case], Iterable[Remedy]]
+    prescribe: Callable[[Examination], Iterable[Remedy]]
     explains: tuple[str, ...] = ()
+    ruled_out_by: tuple[SignalName, ...] = ()

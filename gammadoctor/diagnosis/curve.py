@@ -1,13 +1,14 @@
-"""The few robust measurements that the rules make on a signal."""
+"""The few robust measurements that are made on a signal."""
 
+from collections.abc import Mapping
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gammadoctor.model.diagnosis import Span
-from gammadoctor.model.run import Floats, Ints
-from gammadoctor.model.signals import Form
+from gammadoctor.model.run import Floats, Ints, Series
+from gammadoctor.model.signals import Form, SignalName
 
 Mask = NDArray[np.bool_]
 
@@ -16,7 +17,7 @@ _NEIGHBOURS = 24
 
 
 def quantile(values: Floats, share: float = 0.5) -> float:
-    """The value at that share of the sorted points; a tenth of the cost of `np.quantile`."""
+    """Return the value at that share of the sorted points, at a tenth of `np.quantile`'s cost."""
     rank = int(share * (len(values) - 1) + 0.5)
     ordered = values.copy()
     ordered.partition(rank)
@@ -24,60 +25,120 @@ def quantile(values: Floats, share: float = 0.5) -> float:
 
 
 class Curve:
-    """A signal's finite points; there is at least one. Shares of the run count points."""
+    """A signal's finite points; there is at least one. Shares of the run count steps."""
 
     def __init__(self, steps: Ints, values: Floats, form: Form = Form.PLAIN) -> None:
         self.steps, self.values, self.form = steps, values, form
+        self.begin, self.end = int(steps[0]), int(steps[-1])
+        self.first, self.last = float(values[0]), float(values[-1])
+        self._levels: dict[tuple[float, float], float] = {}
 
     def __len__(self) -> int:
         return len(self.values)
 
+    def __getitem__(self, which: slice | Mask) -> "Curve":
+        return Curve(self.steps[which], self.values[which], self.form)
+
+    def index(self, share: float) -> int:
+        """Find the first point at or after a share of the run."""
+        if share <= 0:
+            return 0
+        if self.end == self.begin:
+            return min(int(share * len(self)), len(self) - 1)
+        step = min(self.begin + int(share * (self.end - self.begin) + 0.5), self.end)
+        return int(self.steps.searchsorted(step))
+
     def part(self, start: float, end: float = 1.0) -> Floats:
-        """The points between two shares of the run; never none."""
-        first = min(int(start * len(self)), len(self) - 1)
-        return self.values[first : max(first + 1, int(end * len(self)))]
+        """Return the points between two shares of the run; never none."""
+        first = self.index(start)
+        return self.values[first : max(first + 1, self.index(end)) if end < 1 else None]
 
     def level(self, start: float, end: float = 1.0) -> float:
-        """The median between two shares of the run."""
-        return quantile(self.part(start, end))
+        """Return the median between two shares of the run."""
+        if (start, end) not in self._levels:
+            self._levels[start, end] = quantile(self.part(start, end))
+        return self._levels[start, end]
 
-    @cached_property
+    @property
     def early(self) -> float:
+        """The median of the first tenth."""
         return self.level(0, 0.1)
 
-    @cached_property
+    @property
+    def middle(self) -> float:
+        """The median of the middle fifth."""
+        return self.level(0.4, 0.6)
+
+    @property
     def late(self) -> float:
+        """The median of the last fifth."""
         return self.level(0.8)
+
+    @property
+    def final(self) -> float:
+        """The median of the last twentieth."""
+        return self.level(0.95)
+
+    @property
+    def typical(self) -> float:
+        return self.level(0)
+
+    @property
+    def second_half(self) -> float:
+        return self.level(0.5)
+
+    @property
+    def quarters(self) -> list[float]:
+        return [self.level(start, start + 0.25) for start in (0, 0.25, 0.5, 0.75)]
+
+    @property
+    def late_floor(self) -> float:
+        """The lower quartile of the second half: what is usual there, between spikes."""
+        return quantile(self.part(0.5), 0.25)
+
+    @property
+    def late_size(self) -> float:
+        """The size that three quarters of the second half's points stay under."""
+        return quantile(np.abs(self.part(0.5)), 0.75)
+
+    @cached_property
+    def size(self) -> float:
+        """The size that nineteen points in twenty stay under."""
+        return quantile(np.abs(self.values), 0.95)
 
     @cached_property
     def highest(self) -> float:
         return float(self.values.max())
 
-    @property
-    def first(self) -> float:
-        return float(self.values[0])
+    @cached_property
+    def lowest(self) -> float:
+        return float(self.values.min())
 
     @property
-    def end(self) -> int:
-        return int(self.steps[-1])
+    def span(self) -> Span:
+        return self.begin, self.end
 
-    def span(self, start: float = 0.0) -> Span:
-        """The steps from a share of the run to its end."""
-        return int(self.steps[min(int(start * len(self)), len(self) - 1)]), self.end
+    @property
+    def late_span(self) -> Span:
+        return int(self.steps[self.index(0.8)]), self.end
 
     def span_of(self, mask: Mask) -> Span:
-        """From the first marked point to the last."""
+        """Return the steps from the first marked point to the last."""
         marked = self.steps[mask]
         return int(marked[0]), int(marked[-1])
 
+    def first_where(self, mask: Mask) -> int:
+        """Return the step of the first marked point."""
+        return int(self.steps[mask.argmax()])
+
     def since(self, mask: Mask) -> int | None:
-        """The step from which `mask` holds at nine points in ten until the end, if it does."""
+        """Find the step from which `mask` holds at nine points in ten until the end, if it does."""
         held = np.cumsum(mask[::-1])[::-1] >= 0.9 * np.arange(len(mask), 0, -1)
         held &= mask
-        return int(self.steps[held.argmax()]) if held.any() else None
+        return self.first_where(held) if held.any() else None
 
-    def at(self, step: int) -> float:
-        """The last value before that step, or the first of all."""
+    def before(self, step: int) -> float:
+        """Return the last value before that step, or the first of all."""
         return float(self.values[max(0, int(self.steps.searchsorted(step)) - 1)])
 
     @cached_property
@@ -88,8 +149,24 @@ class Curve:
         blocks = np.sort(self.values[starts[:, None] + np.arange(width)], axis=1)
         return np.repeat(blocks[:, width // 4], width)[: len(self)]
 
-    def spikes(self, ratio: float) -> tuple[Mask, int]:
-        """Points that many times their floor, and how often the curve came back down from one."""
+    def spikes(self, ratio: float) -> Mask:
+        """Mark the points that are that many times their floor."""
         high = (self.values > ratio * self.floor) & (self.floor > 0)
-        high[: np.argmin(high)] = False  # A curve may well start high.
-        return high, int(np.count_nonzero(high[:-1] & ~high[1:]))
+        high[: high.argmin()] = False  # A curve may well start high.
+        return high
+
+
+Curves = Mapping[SignalName, Curve]
+
+
+def finite_curve(series: Series, form: Form = Form.PLAIN) -> Curve | None:
+    """Make a curve of the finite points, if there are any."""
+    if not series.values @ series.values <= LARGEST:
+        series = series[np.isfinite(series.values)]
+        series.values.clip(-LARGEST, LARGEST, out=series.values)
+    return Curve(series.steps, series.values, form) if len(series) else None
+
+
+def times_it_ends(mask: Mask) -> int:
+    """Count the stretches of marked points that came to an end."""
+    return int(np.count_nonzero(mask[:-1] > mask[1:]))

@@ -1,36 +1,60 @@
 """The verdict in one sentence, which follows the run's name."""
 
-from gammadoctor.diagnosis.case import Case
 from gammadoctor.diagnosis.cause import Cause
+from gammadoctor.diagnosis.features import Features
+from gammadoctor.diagnosis.progress import Standing
 from gammadoctor.model.diagnosis import Outcome
+from gammadoctor.model.signals import MEASURE_WORDS
 from gammadoctor.model.words import figure
 
-NOT_RL = "is not a reinforcement-learning log: it has no return, and no policy or value loss."
+NOT_RL = "is not a reinforcement-learning log: its tags are those of another kind of learning."
 
 
-def headline(case: Case, cause: Cause | None) -> str:
-    course = case.course
-    start, final = figure(course.start or 0), figure(course.final or 0)
-    when = case.at(course.failure[0]) if course.failure else ""
+def headline(run: Features, cause: Cause | None) -> str:
+    """Say what happened, by which measure, and why."""
+    progress, measure = run.progress, MEASURE_WORDS[run.measure_name]
+    start, best, final = (
+        figure(each or 0) for each in (progress.start, progress.best, progress.final)
+    )
+    when = run.at(progress.failure[0]) if progress.failure else ""
     because = f": {cause.clause}." if cause else "."
-    warning = f", but {cause.clause}." if cause else "."
-    match course.outcome:
+    but = f", but {cause.clause}." if cause else "."
+    if run.standing == Standing.HOLDING:
+        held = f"was trained before this log begins, and holds its {measure} at about {final}"
+        return held + (but if cause or run.learned else "; the log cannot show if that is good.")
+    match progress.outcome:
         case Outcome.NON_FINITE:
             return f"broke down at {when}{because}"
         case Outcome.COLLAPSED:
-            return (
-                f"collapsed at {when}, from a return of {figure(course.best or 0)} to "
-                f"{final}{because}"
-            )
+            return f"collapsed at {when}, its {measure} falling from {best} to {final}{because}"
+        case Outcome.STALLED if _ends_lower(run):
+            return f"did not learn, and its {measure} went from {start} to {final}{because}"
         case Outcome.STALLED:
-            return f"stalled at a return of about {final}{because}"
-        case Outcome.LEARNED if cause:
-            return f"rose from a return of {start} to {final}, but is held back{because}"
-        case Outcome.LEARNED if case.carries_on:
-            return f"had learned before this log begins, and holds a return of about {final}."
+            return f"stalled, with its {measure} at about {final}{because}"
         case Outcome.LEARNED:
-            return f"learned: its return rose from {start} to {final}."
+            return f"learned: its {measure} {_rise(run)}{but}"
+        case Outcome.TOO_SHORT if cause and cause.id == "needs_more_steps":
+            return "is too short to tell whether it learns."
         case Outcome.TOO_SHORT:
-            return f"is too short to tell whether it learns{warning}"
+            return f"is too short to tell whether it learns{but}"
+        case _ if progress.signal:
+            return f"cannot be judged, as its {measure} is {final} at every point{but}"
         case _:
-            return f"cannot be judged, as its return is not logged{warning}"
+            return f"cannot be judged, as no return was found in its log{because}"
+
+
+def _rise(run: Features) -> str:
+    progress, trend = run.progress, run.trend
+    said = f"rose from {figure(progress.start or 0)} to "
+    if trend and trend.has_slipped:
+        said += f"{figure(trend.best)} and ends at about "
+    said += figure(progress.final or 0)
+    own = (each for each in progress.phases if each.progress.start == progress.start)
+    if (phase := next(own, None)) and phase.progress.final == progress.final:
+        said += f" between {run.at(phase.steps[0])} and {run.at(phase.steps[1])}"
+    return said
+
+
+def _ends_lower(run: Features) -> bool:
+    trend = run.trend
+    return trend is not None and trend.ends_lower

@@ -1,46 +1,40 @@
-"""Orders what was seen: firmest evidence first, and symptoms under what moved before them."""
+"""Orders the causes that were found: firmest first, and consequences under what they followed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
-from gammadoctor.diagnosis.cause import LIKELY, Cause, Sighting
+from gammadoctor.diagnosis.causes import CAUSES
+from gammadoctor.diagnosis.evidence import Match, Strength
 
 
 @dataclass(frozen=True)
-class Ranked:
-    """A cause that nothing else explains, with the sightings that it does."""
+class Root:
+    """A cause that nothing else explains, followed by those that it does."""
 
-    cause: Cause
-    sighting: Sighting
-    symptoms: tuple[tuple[Cause, Sighting], ...]
+    family: list[Match]
 
     @property
-    def sightings(self) -> list[Sighting]:
-        """Its own, and those of its symptoms."""
-        return [self.sighting, *(sighting for _, sighting in self.symptoms)]
+    def match(self) -> Match:
+        return self.family[0]
+
+    @property
+    def strength(self) -> Strength:
+        """Evidence for a consequence is evidence for its cause."""
+        return max(each.strength for each in self.family)
+
+    def explains(self, later: Match) -> bool:
+        firm = (each for each in self.family if each.strength >= Strength.LIKELY)
+        return any(later.rule.cause in CAUSES[each.rule.cause].explains for each in firm)
 
 
-def rank(causes: Sequence[Cause], seen: Mapping[str, Sighting]) -> list[Ranked]:
-    """The root causes among those seen, likeliest first."""
-    in_time = sorted(
-        (cause for cause in causes if cause.id in seen),
-        # What is merely possible leads nothing, however early it showed.
-        key=lambda c: (seen[c.id].strength < LIKELY, seen[c.id].began, -seen[c.id].strength),
-    )
-    roots: dict[str, list[Cause]] = {}  # Each root's family, itself first.
-    for cause in in_time:
-        family = next((f for f in roots.values() if _explains(f, cause, seen)), None)
-        if family is None:
-            roots[cause.id] = [cause]
+def rank(found: Mapping[str, Match]) -> list[Root]:
+    """Return the root causes, likeliest first. A merely possible one stands only if alone."""
+    firm = [each for each in found.values() if each.strength >= Strength.LIKELY]
+    roots: list[Root] = []
+    for match in sorted(firm, key=lambda each: (each.began, -each.strength)):
+        if root := next((each for each in roots if each.explains(match)), None):
+            root.family.append(match)
         else:
-            family.append(cause)
-    ranked = [
-        Ranked(root, seen[root.id], tuple((each, seen[each.id]) for each in rest))
-        for root, *rest in roots.values()
-    ]
-    # Evidence for a symptom is evidence for its cause.
-    return sorted(ranked, key=lambda r: -max(s.strength for s in r.sightings))
-
-
-def _explains(family: Sequence[Cause], later: Cause, seen: Mapping[str, Sighting]) -> bool:
-    return any(later.id in each.explains and seen[each.id].strength >= LIKELY for each in family)
+            roots.append(Root([match]))
+    roots.sort(key=lambda root: -root.strength)
+    return roots or [Root([match]) for match in list(found.values())[:1]]

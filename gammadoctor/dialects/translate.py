@@ -1,161 +1,195 @@
-"""Reads a run in its library's dialect: signs, coefficients and step axes are converted here."""
+"""Reads a run in its library's dialect: its algorithm, its settings and its signals."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
-from gammadoctor.dialects import axes, guess, identify
+from gammadoctor.dialects import conversion, guess, identify
 from gammadoctor.dialects.dialect import Axis, Dialect, Tag
+from gammadoctor.dialects.identify import Tags
 from gammadoctor.dialects.keys import COMMON_KEYS
 from gammadoctor.dialects.spell import Spelling
-from gammadoctor.model.algorithms import ALGORITHMS
+from gammadoctor.model.algorithms import Algorithm, Family
 from gammadoctor.model.run import Run, Series, Value
 from gammadoctor.model.settings import ASSUMED, Setting, Settings, number
-from gammadoctor.model.signals import Signal, SignalName, Signals
-from gammadoctor.settings.recover import Recovered, recover
+from gammadoctor.model.signals import SignalName, Signals
+from gammadoctor.settings.recover import Keys, Recovered, recover
 from gammadoctor.settings.surroundings import Surroundings
 
 TagMap = Mapping[SignalName, str]  # The user's corrections; an empty tag means that there is none.
 
-_LARGEST_STEP = 2.0**62
-_LEAST_WRITES_MISSED = 3
+_MOST_CANDIDATES = 6
+_SPARSE_SHARE = 0.02  # Of the points of the run's fullest tag. Less is a summary, not a curve.
+# Elsewhere these words mean something else: PPO's clip is also called epsilon.
+_ONLY_IN = {
+    SignalName.TEMPERATURE: (Family.SOFT_ACTOR_CRITIC,),
+    SignalName.EXPLORATION_RATE: (Family.Q_LEARNING, Family.DETERMINISTIC_ACTOR),
+    SignalName.KL: (Family.POLICY_GRADIENT, Family.UNKNOWN),
+}
 
 
 @dataclass(frozen=True, eq=False)
 class Reading:
-    """A run in common terms."""
+    """A run in common terms.
+
+    Attributes:
+        reward_terms: The curve of each term that the reward is the sum of, by its name.
+    """
 
     run: Run
     dialect: Dialect
     spelling: Spelling
-    algorithm: str | None
+    algorithm: Algorithm
+    is_rl: bool
     step_unit: str
     signals: Signals
+    reward_terms: Mapping[str, Series]
     settings: Settings
     saved: Mapping[str, Value]
     notices: tuple[str, ...]
 
     @property
-    def off_policy(self) -> bool:
-        return ALGORITHMS[self.algorithm or "PPO"].off_policy
+    def home_made(self) -> bool:
+        return self.dialect is guess.HOME_MADE
 
-    @property
-    def is_rl(self) -> bool:
-        return bool(self.signals) or self.dialect is not guess.HOME_MADE
+    def candidates(self) -> tuple[str, ...]:
+        """List the tags that may be the return, likeliest first."""
+        taken = {signal.tag for signal in self.signals.values()}
+        tags = identify.unclaimed_tags(self.dialect, self.run.tags)
+        curves = (tag for tag in tags if tag not in taken and _is_a_curve(self.run.scalars[tag]))
+        return tuple(guess.may_measure_progress(curves)[:_MOST_CANDIDATES])
 
 
 def translate(run: Run, corrections: TagMap, around: Surroundings) -> Reading:
     """Identify the run's library, recover its settings and convert its signals."""
-    tags = tuple(sorted(run.scalars))
+    tags = run.tags
     dialect, algorithm = identify.library(tags)
     corrections = {name: tag for name, tag in corrections.items() if not tag or tag in run.scalars}
-    guessed = identify.guessed_tags(dialect, tags)
-    is_rl = dialect is not guess.HOME_MADE or guessed or any(corrections.values())
-    saved = recover(run, {**COMMON_KEYS, **dialect.keys}, around) if is_rl else Recovered()
+    is_rl = identify.is_rl(dialect, tags) or any(corrections.values())
+    saved = recover(run, _keys(dialect), around) if is_rl else Recovered()
     named = saved.settings.get("algo")
     algorithm = identify.algorithm(algorithm, str(named.value) if named else "", run.path.name)
-    defaults = dialect.defaults_for(algorithm)
-    settings = {name: Setting(value, ASSUMED) for name, value in defaults.items() if is_rl}
-    settings |= {**dialect.derive(saved.settings), **saved.settings}
-
+    settings = {**_assumed(dialect, algorithm.name), **dialect.derive(saved.settings)}
+    settings |= saved.settings
     axis = dialect.axis(run, settings)
-    known = identify.known_tags(dialect, algorithm, tags)
-    signals = {}
-    for name in SignalName:
-        ways = [each for each in known.get(name, ()) if corrections.get(name, each[0]) == each[0]]
-        usable = [(tag, way) for tag, way in ways if not way.per or number(settings, way.per)]
-        if usable:
-            signals[name] = _converted(run, *usable[0], axis, settings)
-        elif tag := corrections.get(name, guessed.get(name)):
-            signal = _converted(run, tag, _unknown_way(name, tag, run), axis, settings)
-            signals[name] = replace(signal, guessed=name not in corrections)
-    if dialect is guess.HOME_MADE:
-        signals = _on_one_axis(signals)
-    if dialect.drops_nan:
-        signals = _with_dropped_nans(signals)
+    terms = identify.reward_terms(dialect, tags)
     launchers = (each for files, each in dialect.launchers.items() if files <= set(saved.sources))
-    spelling = next(launchers, dialect.spelling)
     return Reading(
-        run,
-        dialect,
-        spelling,
-        algorithm,
-        axis.unit,
-        signals,
-        settings,
-        saved.everything,
-        tuple(saved.notices),
+        run=run,
+        dialect=dialect,
+        spelling=next(launchers, dialect.spelling),
+        algorithm=algorithm,
+        is_rl=is_rl,
+        step_unit=axis.unit,
+        signals=_signals(run, tags, dialect, algorithm, settings, axis, corrections)
+        if is_rl
+        else {},
+        reward_terms={name: conversion.moved(run.scalars[t], axis) for name, t in terms.items()},
+        settings=settings,
+        saved=saved.everything,
+        notices=tuple(saved.notices),
     )
+
+
+@lru_cache
+def _keys(dialect: Dialect) -> Keys:
+    return Keys({**COMMON_KEYS, **dialect.keys})
+
+
+@lru_cache
+def _assumed(dialect: Dialect, algorithm: str) -> Settings:
+    defaults = dialect.defaults_for(algorithm)
+    return {name: Setting(value, ASSUMED) for name, value in defaults.items()}
+
+
+def _signals(
+    run: Run,
+    tags: Tags,
+    dialect: Dialect,
+    algorithm: Algorithm,
+    settings: Settings,
+    axis: Axis,
+    corrections: TagMap,
+) -> Signals:
+    known = identify.known_tags(dialect, algorithm.name, tags)
+    guessed = identify.guessed_tags(dialect, tags)
+    signals = {}
+    for name in dict.fromkeys((*known, *guessed, *corrections)):
+        ways = [
+            (tag, way)
+            for tag, way in known.get(name, ())
+            if corrections.get(name, tag) == tag and (not way.per or number(settings, way.per))
+        ]
+        is_guess = not ways and name not in corrections
+        if is_guess:
+            ways = list(_guessed_ways(name, guessed.get(name, ()), run, algorithm))
+        elif not ways and (tag := corrections[name]):
+            ways = [(tag, _unknown_way(name, tag, run))]
+        if ways:
+            signal = conversion.converted(run, *_first_in_use(ways, run), axis, settings)
+            signals[name] = replace(signal, guessed=True) if is_guess else signal
+    if guessed and signals:
+        own = (signal for signal in signals.values() if not signal.guessed)
+        leader = next(own, None) or next(iter(signals.values()))
+        signals = conversion.on_one_axis(signals, leader)
+    return conversion.with_dropped_nans(signals) if dialect.drops_nan else signals
+
+
+def _first_in_use(ways: Sequence[tuple[str, Tag]], run: Run) -> tuple[str, Tag]:
+    """Pass over a tag that is always 0, as POCA's group reward is in a task that pays none."""
+    if len(ways) == 1:
+        return ways[0]
+    return next((each for each in ways if run.scalars[each[0]].values.any()), ways[0])
+
+
+def _guessed_ways(
+    name: SignalName, tags: Sequence[str], run: Run, algorithm: Algorithm
+) -> Iterator[tuple[str, Tag]]:
+    """Keep the guesses that the algorithm and the values bear out."""
+    if algorithm.family not in _ONLY_IN.get(name, (algorithm.family,)):
+        return
+    fullest = max((len(run.scalars[tag]) for tag in tags), default=0)
+    for tag in tags:
+        series = run.scalars[tag]
+        if len(series) < min(fullest, max(2, _SPARSE_SHARE * fullest)):
+            continue
+        if name == SignalName.SUCCESS_RATE and not _is_a_rate(series):
+            continue
+        if name == SignalName.EPISODE_LENGTH and _is_a_counter(series):
+            continue
+        if name == SignalName.ENTROPY and algorithm.off_policy and _is_called_loss(tag):
+            continue  # SAC's "entropy loss" trains its temperature.
+        yield tag, _unknown_way(name, tag, run)
 
 
 def _unknown_way(name: SignalName, tag: str, run: Run) -> Tag:
-    """An entropy that is called a loss, and is negative, has been negated."""
+    """Undo what the values give away: a negated entropy, or a rate in per cent."""
     values = run.scalars[tag].values
-    negated = (
-        name == SignalName.ENTROPY and "loss" in tag.rpartition("/")[2].lower() and values[0] < 0
-    )
-    return Tag(tag, -1 if negated else 1)
+    if name == SignalName.ENTROPY and _is_called_loss(tag) and values[0] < 0:
+        return Tag(tag, -1)
+    if name == SignalName.SUCCESS_RATE and (values > 1).any():
+        return Tag(tag, 0.01)
+    return Tag(tag)
 
 
-def _converted(run: Run, tag: str, way: Tag, axis: Axis, settings: Settings) -> Signal:
-    factor = way.factor / ((number(settings, way.per) or 1) if way.per else 1)
-    axis = way.axis(run, settings) if way.axis else axis
-
-    def convert(series: Series) -> Series:
-        return _moved(
-            series if factor == 1 else replace(series, values=series.values * factor), axis
-        )
-
-    logged = run.scalars[tag]
-    series = convert(logged)
-    at = [
-        min(int(np.searchsorted(logged.steps, step)), len(logged) - 1)
-        for step in run.restarts.get(tag, ())
-    ]
-    return Signal(
-        series,
-        tag,
-        way.form,
-        factor,
-        abandoned=tuple(map(convert, run.abandoned.get(tag, ()))),
-        restarts=tuple(int(series.steps[index]) for index in at),
-    )
+def _is_called_loss(tag: str) -> bool:
+    return "loss" in tag.rpartition("/")[2].lower()
 
 
-def _moved(series: Series, axis: Axis) -> Series:
-    if axis.convert is None:
-        return series
-    steps = np.clip(np.nan_to_num(axis.convert(series)), -_LARGEST_STEP, _LARGEST_STEP)
-    return replace(series, steps=np.maximum.accumulate(np.rint(steps).astype(np.int64)))
+def _is_a_rate(series: Series) -> bool:
+    values = series.values
+    if ((values < 0) | (values > 100)).any():
+        return False
+    return not ((values > 1).any() and _is_a_counter(series))
 
 
-def _on_one_axis(signals: dict[SignalName, Signal]) -> dict[SignalName, Signal]:
-    """Home-made trainers often log returns by episode and losses by update."""
-    leader = signals.get(SignalName.RETURN) or signals.get(SignalName.EVAL_RETURN)
-    if leader is None or not leader.series.wall_times[-1] > leader.series.wall_times[0]:
-        return signals
-    clock = axes.by_the_clock(leader.series)
-    for name, signal in signals.items():
-        moved = _moved(signal.series, clock)
-        if not 0.5 < (float(signal.series.steps[-1]) + 1) / (abs(float(moved.steps[-1])) + 1) < 2:
-            signals[name] = replace(signal, series=moved)
-    return signals
+def _is_a_counter(series: Series) -> bool:
+    values = series.values
+    never_falls = len(values) > 2 and (values[1:] >= values[:-1]).all()
+    return bool(never_falls and values[-1] > values[-len(values) // 10 - 1] > values[0])
 
 
-def _with_dropped_nans(signals: dict[SignalName, Signal]) -> dict[SignalName, Signal]:
-    """Where the return goes on and a loss has stopped, that loss was not finite."""
-    if SignalName.RETURN not in signals:
-        return signals
-    writes = signals[SignalName.RETURN].series
-    for name in signals.keys() & {
-        SignalName.VALUE_LOSS,
-        SignalName.POLICY_LOSS,
-        SignalName.ENTROPY,
-    }:
-        series = signals[name].series
-        missed = writes[writes.steps > series.steps[-1]]
-        if len(missed) >= _LEAST_WRITES_MISSED * max(1, len(writes) // (2 * len(series))):
-            nans = replace(missed, values=np.full(len(missed), np.nan))
-            signals[name] = replace(signals[name], series=Series.joined([series, nans]))
-    return signals
+def _is_a_curve(series: Series) -> bool:
+    return bool(np.fmax.reduce(series.values) > np.fmin.reduce(series.values))

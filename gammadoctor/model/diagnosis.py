@@ -43,13 +43,17 @@ class Status(StrEnum):
 
 
 @dataclass(frozen=True)
-class Course:
-    """What happened to the return. The levels are means over a stretch of steps.
+class Progress:
+    """What happened to the return, or to what measures progress in its place.
+
+    The levels are means over a stretch of steps.
 
     Attributes:
         signal: The curve that was judged.
         failure: From the beginning of the fall, or the first NaN, to the end.
         plateau: Whether the last third of the run added next to nothing.
+        held: It was trained before the log begins, and has kept its level since.
+        phases: If the task changed on the way, each part as judged by itself.
     """
 
     outcome: Outcome
@@ -59,6 +63,21 @@ class Course:
     final: float | None = None
     failure: Span | None = None
     plateau: bool = False
+    held: bool = False
+    phases: tuple["Phase", ...] = ()
+
+
+@dataclass(frozen=True)
+class Phase:
+    """A part of a run in which the task stayed the same.
+
+    Attributes:
+        begun_by: 'a resume', say; empty for the first.
+    """
+
+    steps: Span
+    begun_by: str
+    progress: Progress
 
 
 @dataclass(frozen=True)
@@ -136,6 +155,7 @@ class Diagnosis:
         step_unit: What the signals' steps count, in the plural.
         advice: What else to try, where no setting says it.
         saved: The whole saved configuration, under the trainer's own names.
+        candidates: If nothing measures its progress, the tags that might, likeliest first.
     """
 
     run: Run
@@ -145,7 +165,7 @@ class Diagnosis:
     signals: Signals
     settings: Settings
     notices: tuple[str, ...]
-    course: Course
+    progress: Progress
     severity: Severity
     headline: str
     horizon: Horizon | None
@@ -155,7 +175,8 @@ class Diagnosis:
     fixes: tuple[Fix, ...]
     advice: tuple[str, ...]
     saved: Mapping[str, Value] = field(default_factory=dict)
+    candidates: tuple[str, ...] = ()
 
     @property
     def outcome(self) -> Outcome:
-        return self.course.outcome
+        return self.progress.outcome

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Value = bool | int | float | str | None
+RunKey = tuple[Path, int, str]
 
 _SAYS_NOTHING = re.compile(
     r"(seed|version|run)?[-_=]?\d{1,2}|\.?summar(y|ies)|tb|tensorboard|events|train|logs?"
@@ -50,6 +51,20 @@ class Series:
         return self[np.argsort(self.steps, kind="stable")]
 
 
+@dataclass(frozen=True)
+class Part:
+    """One learner's share of a log that several write to.
+
+    Attributes:
+        tags: Its own and the shared ones, sorted.
+        counted: The tags whose points count as its own, so that every point is counted once.
+    """
+
+    name: str
+    tags: tuple[str, ...]
+    counted: tuple[str, ...]
+
+
 @dataclass(frozen=True, eq=False)
 class Run:
     """One attempt at training: a launch and whatever resumed it.
@@ -61,6 +76,7 @@ class Run:
         restarts: For each tag, the steps at which such a restart took over.
         launches: The wall time at which each of its files was begun.
         attempt: Which of the folder's `attempts` this is, counting from 1.
+        part: Which learner is meant, if the log has several.
     """
 
     path: Path
@@ -73,6 +89,17 @@ class Run:
     notices: tuple[str, ...] = ()
     attempt: int = 1
     attempts: int = 1
+    part: Part | None = None
+
+    @property
+    def key(self) -> RunKey:
+        """What tells it from every other run, and stays the same as it grows."""
+        return self.path, self.attempt, self.part.name if self.part else ""
+
+    @property
+    def tags(self) -> tuple[str, ...]:
+        """The tags that speak of it, sorted."""
+        return self.part.tags if self.part else tuple(sorted(self.scalars))
 
     @property
     def name(self) -> str:
@@ -82,10 +109,13 @@ class Run:
         while first > 1 and len(parts) - first < 3 and _SAYS_NOTHING.fullmatch(parts[first]):
             first -= 1
         name = "/".join(parts[first:])
-        return f"{name} (attempt {self.attempt})" if self.attempts > 1 else name
+        if self.attempts > 1:
+            name += f" (attempt {self.attempt})"
+        return f"{name} [{self.part.name}]" if self.part else name
 
     @property
     def points(self) -> int:
         """Scalar points read, the abandoned ones included."""
-        lost = sum(len(branch) for branches in self.abandoned.values() for branch in branches)
-        return lost + sum(map(len, self.scalars.values()))
+        tags = self.part.counted if self.part else self.scalars
+        lost = sum(len(branch) for tag in tags for branch in self.abandoned.get(tag, ()))
+        return lost + sum(len(self.scalars[tag]) for tag in tags)

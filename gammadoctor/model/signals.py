@@ -35,6 +35,15 @@ class SignalName(StrEnum):
     NAN_ALARM = "nan_alarm"  # Logged only when a NaN is met, as our callback does.
 
 
+MEASURE_WORDS = {  # What a sentence calls each measure of progress.
+    SignalName.RETURN: "return",
+    SignalName.EVAL_RETURN: "evaluation return",
+    SignalName.SUCCESS_RATE: "success rate",
+    SignalName.ELO: "ELO",
+    SignalName.STEP_REWARD: "reward per step",
+}
+
+
 class Form(StrEnum):
     """How a logged number departs from its signal's usual meaning."""
 

@@ -39,16 +39,16 @@ def verdicts(diagnoses: Iterable[Diagnosis]) -> str:
     columns = "run attempt library algorithm severity outcome cause failure_step best_return "
     rows = [_row((columns + "final_return gamma gamma_source first_fix").split())]
     for each in diagnoses:
-        course, gamma = each.course, each.horizon.gamma if each.horizon else None
+        progress, gamma = each.progress, each.horizon.gamma if each.horizon else None
         cells = [str(each.run.path), each.run.attempt, each.library, each.algorithm, each.severity]
-        cells += [each.outcome, each.cause, course.failure[0] if course.failure else None]
+        cells += [each.outcome, each.cause, progress.failure[0] if progress.failure else None]
         fix = phrases.diff(each.fixes[0]) or each.fixes[0].title if each.fixes else None
         rows.append(
             _row(
                 [
                     *cells,
-                    course.best,
-                    course.final,
+                    progress.best,
+                    progress.final,
                     gamma and gamma.value,
                     gamma and gamma.source,
                     fix,

@@ -27,11 +27,12 @@ def _strict(data: Any) -> Any:
 
 
 def of_diagnosis(diagnosis: Diagnosis) -> dict[str, Any]:
-    run, course, horizon = diagnosis.run, diagnosis.course, diagnosis.horizon
+    run, progress, horizon = diagnosis.run, diagnosis.progress, diagnosis.horizon
     return {
         "path": str(run.path),
         "name": run.name,
         "attempt": run.attempt,
+        "policy": run.part and run.part.name,
         "library": diagnosis.library,
         "algorithm": diagnosis.algorithm,
         "points": run.points,
@@ -40,11 +41,22 @@ def of_diagnosis(diagnosis: Diagnosis) -> dict[str, Any]:
         "effective_horizon": horizon and horizon.steps,
         "episode_length": horizon and horizon.episode_length,
         "outcome": diagnosis.outcome,
+        "progress": progress.signal
+        and {"signal": progress.signal, "tag": diagnosis.signals[progress.signal].tag},
+        "candidates": diagnosis.candidates,
+        "phases": [
+            {
+                "steps": each.steps,
+                "begun_by": each.begun_by or None,
+                "outcome": each.progress.outcome,
+            }
+            for each in progress.phases
+        ],
         "severity": diagnosis.severity,
         "verdict": verdict(diagnosis),
         "step_unit": diagnosis.step_unit,
-        "failure_steps": course.failure,
-        "return": {"start": course.start, "best": course.best, "final": course.final},
+        "failure_steps": progress.failure,
+        "return": {"start": progress.start, "best": progress.best, "final": progress.final},
         "checklist": [
             {
                 "check": check.id,

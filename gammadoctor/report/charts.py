@@ -112,7 +112,7 @@ def of_return(diagnosis: Diagnosis) -> Chart:
     ]
     if not rewards:
         return Chart("Episode return", empty="The return is not logged.")
-    name = diagnosis.course.signal or rewards[0]
+    name = diagnosis.progress.signal or rewards[0]
     signal, lines = signals[name], []
     values = signal.series.values
     if _is_noisy(values):
@@ -127,7 +127,7 @@ def of_return(diagnosis: Diagnosis) -> Chart:
     for number, branch in enumerate(signal.abandoned):
         lines.append(line(branch, "" if number else "abandoned at a restart", 6, Style.DASHED))
     marks = [(float(step), "restart") for step in signal.restarts]
-    return Chart(_TITLES[name], lines, diagnosis.step_unit, diagnosis.course.failure, marks)
+    return Chart(_TITLES[name], lines, diagnosis.step_unit, diagnosis.progress.failure, marks)
 
 
 def of_check(diagnosis: Diagnosis, check: Check) -> Chart:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from gammadoctor.model.run import Value
@@ -24,6 +25,17 @@ class Document:
 
     source: str
     values: Mapping[str, Value]
+
+
+def read_config(path: Path) -> dict[str, Value]:
+    """Read a YAML or JSON file."""
+    if path.stat().st_size > MAX_BYTES:
+        raise Unreadable(f"larger than {MAX_BYTES >> 20} MB")
+    if path.suffix.lower() == ".json":
+        return from_json(path.read_bytes())
+    from gammadoctor.settings.plain_yaml import from_yaml  # PyYAML takes 20 ms to import.
+
+    return from_yaml(path.read_bytes())
 
 
 def from_json(data: bytes | str) -> dict[str, Value]:

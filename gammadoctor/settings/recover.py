@@ -34,12 +34,23 @@ class Recovered:
     everything: dict[str, Value] = field(default_factory=dict)  # Of configurations, by path.
 
 
-def recover(run: Run, keys: Mapping[str, Sequence[str]], around: Surroundings) -> Recovered:
+class Keys:
+    """For each setting, the endings of the dotted paths that may hold it, best first."""
+
+    def __init__(self, endings: Mapping[str, Sequence[str]]) -> None:
+        self.endings = endings
+        self.by_last_word: dict[str, list[str]] = {}
+        for name, each in endings.items():
+            for ending in each:
+                self.by_last_word.setdefault(ending.rpartition(".")[2], []).append(name)
+
+
+def recover(run: Run, keys: Keys, around: Surroundings) -> Recovered:
     """Find each setting in the log itself, else in the nearest file that has it.
 
     Args:
         run: Whose settings are wanted.
-        keys: For each name, the endings of the dotted paths that may hold it, best first.
+        keys: Where to look for each.
         around: Shared between the runs of one load.
     """
     sidecars, found = Sidecars(run, around), Recovered()
@@ -51,8 +62,9 @@ def recover(run: Run, keys: Mapping[str, Sequence[str]], around: Surroundings) -
         by_ending: dict[str, list[str]] = {}
         for path in document.values:
             by_ending.setdefault(path.rpartition(".")[2].lower(), []).append(path)
-        for name, endings in keys.items():
-            _look_up(name, endings, document, by_ending, found)
+        names = (name for word in by_ending for name in keys.by_last_word.get(word, ()))
+        for name in dict.fromkeys(names):
+            _look_up(name, keys.endings[name], document, by_ending, found)
     gamma = found.settings.get("gamma")
     if gamma and run.attempt < run.attempts and gamma.source not in [d.source for d in own]:
         found.notices.append(f"{gamma.source} may have been rewritten by a later attempt.")

@@ -1,6 +1,5 @@
 """What Stable-Baselines3 saves, read without importing it and without unpickling."""
 
-import pickletools
 import re
 import zipfile
 import zlib
@@ -9,14 +8,13 @@ from pathlib import Path
 
 from gammadoctor.model.run import Value
 from gammadoctor.settings.documents import MAX_BYTES, Unreadable, from_json
+from gammadoctor.settings.plain_pickle import opcodes
 
 MAX_ZIP_MEMBERS = 1000
 MAX_PICKLE_BYTES = 64 << 20  # VecNormalize keeps statistics of whole images.
-MAX_PICKLE_OPCODES = 500_000
 
 _NORMALISER = {"gamma": "norm_gamma"} | {k: k for k in ("norm_reward", "norm_obs", "clip_reward")}
 _MEMO = {"MEMOIZE", "BINPUT", "LONG_BINPUT", "PUT", "FRAME"}
-_FLAGS = {"NEWTRUE": True, "NEWFALSE": False}
 
 
 def model_zip(path: Path) -> dict[str, Value]:
@@ -47,17 +45,11 @@ def vec_normalize(path: Path) -> dict[str, Value]:
     """A pickled VecNormalize's settings, from a listing of its opcodes, none of which is run."""
     if path.stat().st_size > MAX_PICKLE_BYTES:
         raise Unreadable(f"larger than {MAX_PICKLE_BYTES >> 20} MB")
-    tokens: list[object] = []
-    try:
-        for number, (opcode, argument, _) in enumerate(pickletools.genops(path.read_bytes())):
-            if number > MAX_PICKLE_OPCODES:
-                raise Unreadable(f"holds more than {MAX_PICKLE_OPCODES:,} opcodes")
-            if opcode.name in _FLAGS:
-                tokens.append(_FLAGS[opcode.name])
-            elif opcode.name not in _MEMO:  # A reference to the memo carries an index, no value.
-                tokens.append(None if "GET" in opcode.name else argument)
-    except (ValueError, OverflowError) as error:
-        raise Unreadable(f"not a readable pickle: {error}") from error
+    tokens = [
+        None if "GET" in opcode.name else argument  # A reference to the memo carries no value.
+        for opcode, argument in opcodes(path.read_bytes())
+        if opcode.name not in _MEMO
+    ]
     return {
         _NORMALISER[key]: value
         for key, value in pairwise(tokens)

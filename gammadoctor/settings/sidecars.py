@@ -5,12 +5,12 @@ layout says so, or if no other run lies beneath it, or if a time stamp in it mat
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from gammadoctor.model.run import Run, Value
-from gammadoctor.settings import sb3_files, zoo
-from gammadoctor.settings.documents import MAX_BYTES, Document, Unreadable, from_json
+from gammadoctor.settings import plain_pickle, sb3_files, trackers, zoo
+from gammadoctor.settings.documents import Document, read_config
 from gammadoctor.settings.surroundings import Reader, Surroundings
 
 LEVELS_UP = 2
@@ -24,6 +24,7 @@ _CONFIG = re.compile(
     re.I,
 )
 _CONFIG_FOLDER = re.compile(r"params|\.hydra")  # Isaac Lab; Hydra.
+_PICKLED_CONFIG = re.compile(r"cfgs\.pkl")  # Genesis.
 _NORMALISER = re.compile(r"(?!\.).*(vec|norm).*\.(pkl|pickle)", re.I)
 _MONITOR = re.compile(r"(?!\.).*monitor\.csv")
 _MODEL = re.compile(r"(?!\.).*\.zip")
@@ -52,6 +53,19 @@ class Sidecars:
             elif parent == folder.parent:
                 yield from self._config(parent / "configuration.yaml", owned=False)
         yield from self._zoo()
+        yield from self._tracked("Sacred", trackers.sacred_configs, read_config)
+        yield from self._tracked("W&B", trackers.wandb_configs, trackers.read_wandb)
+
+    def _tracked(
+        self, tracker: str, find: Callable[[Run, Surroundings], list[Path]], reader: Reader
+    ) -> Iterator[Document]:
+        paths = find(self._run, self._around)
+        if len(paths) > 1:
+            self.notices.append(
+                f"{len(paths)} {tracker} runs fit this log, so none of their settings are used."
+            )
+        elif paths:
+            yield from self._read(paths[0], reader)
 
     def _others(self, folder: Path) -> Iterator[Document]:
         names = self._around.names
@@ -60,13 +74,15 @@ class Sidecars:
         for each in (folder, *names(folder, _CONFIG_FOLDER)):
             for path in names(each, _CONFIG)[:MAX_FILES_OF_A_KIND]:
                 yield from self._config(path, owned=True)
+        for path in names(folder, _PICKLED_CONFIG):
+            yield from self._read(path, plain_pickle.configuration)
         for path in names(folder, _MONITOR)[:1]:
             yield from self._read(path, sb3_files.monitor)
 
     def _config(self, path: Path, owned: bool) -> Iterator[Document]:
         """ML-Agents keeps every behaviour's settings in one file: take only this folder's."""
         prefix = f"behaviors.{self._run.path.name}."
-        for document in self._read(path, _parse_config):
+        for document in self._read(path, read_config):
             values = document.values
             if any(key.startswith("behaviors.") for key in values):
                 own = {k.removeprefix(prefix): v for k, v in values.items() if k.startswith(prefix)}
@@ -107,16 +123,6 @@ class Sidecars:
             self.notices += [] if quiet else [f"{path.name} was not used: {values}."]
         elif values:
             yield Document(path.name, values)
-
-
-def _parse_config(path: Path) -> dict[str, Value]:
-    if path.stat().st_size > MAX_BYTES:
-        raise Unreadable(f"larger than {MAX_BYTES >> 20} MB")
-    if path.suffix.lower() == ".json":
-        return from_json(path.read_bytes())
-    from gammadoctor.settings.plain_yaml import from_yaml  # PyYAML takes 20 ms to import.
-
-    return from_yaml(path.read_bytes())
 
 
 def _seconds(start_time: Value) -> float | None:

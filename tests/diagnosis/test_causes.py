@@ -158,7 +158,7 @@ def test_a_sudden_blow_up_points_to_bounds_and_not_to_gamma(tmp_path, row):
     )
     diagnosis = diagnosed(tmp_path, columns, gamma=0.99)
     assert (diagnosis.outcome, diagnosis.cause) == ("collapsed", "numerical")
-    assert diagnosis.findings[0].steps[0] == diagnosis.course.failure[0] == (row + 1) * 2048
+    assert diagnosis.findings[0].steps[0] == diagnosis.progress.failure[0] == (row + 1) * 2048
     assert "bounds" in diagnosis.fixes[0].reason
     assert not any("gamma" in fix.changes for fix in diagnosis.fixes)
 

@@ -1,32 +1,62 @@
-"""One file for each cause: its rule, its explanation and its remedies."""
+"""One file for each cause: its explanation and its remedies. `evidence.py` says when it holds."""
 
 from gammadoctor.diagnosis.causes import (
+    action_scale,
     critic_divergence,
+    critic_not_fitting,
     entropy_collapse,
     entropy_too_high,
+    episodes_end_at_once,
+    evaluation_gap,
     horizon_too_long,
     horizon_too_short,
+    local_optimum,
+    needs_more_steps,
+    no_episode_ends,
     no_signal,
     not_updating,
     numerical,
+    observation_scale,
     outlier_batches,
+    reward_misaligned,
     reward_scale,
+    reward_terms,
+    task_changed,
+    temperature_runaway,
     undetermined,
+    unstable,
     update_too_large,
+    update_too_small,
 )
 
-# Of two causes with equally firm evidence and the same onset, the earlier here is named.
-CAUSES = (
-    not_updating.CAUSE,
-    critic_divergence.CAUSE,
-    update_too_large.CAUSE,
-    reward_scale.CAUSE,
-    outlier_batches.CAUSE,
-    entropy_collapse.CAUSE,
-    entropy_too_high.CAUSE,
-    numerical.CAUSE,
-    no_signal.CAUSE,
-    horizon_too_short.CAUSE,
-    horizon_too_long.CAUSE,
-)
-UNDETERMINED = undetermined.CAUSE
+CAUSES = {
+    each.id: each
+    for each in (
+        action_scale.CAUSE,
+        critic_divergence.CAUSE,
+        critic_not_fitting.CAUSE,
+        entropy_collapse.CAUSE,
+        entropy_too_high.CAUSE,
+        episodes_end_at_once.CAUSE,
+        evaluation_gap.CAUSE,
+        horizon_too_long.CAUSE,
+        horizon_too_short.CAUSE,
+        local_optimum.CAUSE,
+        needs_more_steps.CAUSE,
+        no_episode_ends.CAUSE,
+        no_signal.CAUSE,
+        not_updating.CAUSE,
+        numerical.CAUSE,
+        observation_scale.CAUSE,
+        outlier_batches.CAUSE,
+        reward_misaligned.CAUSE,
+        reward_scale.CAUSE,
+        reward_terms.CAUSE,
+        task_changed.CAUSE,
+        temperature_runaway.CAUSE,
+        undetermined.CAUSE,
+        unstable.CAUSE,
+        update_too_large.CAUSE,
+        update_too_small.CAUSE,
+    )
+}

@@ -1,54 +1,71 @@
 """Step 3: does the policy explore, and not too much?"""
 
-from gammadoctor.diagnosis.case import Case
-from gammadoctor.diagnosis.causes.entropy_collapse import spent_since
-from gammadoctor.diagnosis.checks.step import Result, Seen, Step, failed
+from gammadoctor.diagnosis.checks.step import Found, Step, StepReading, of_symptoms
+from gammadoctor.diagnosis.features import Features
+from gammadoctor.diagnosis.symptom import Examination
+from gammadoctor.diagnosis.symptoms import policy
+from gammadoctor.model.algorithms import Family
 from gammadoctor.model.diagnosis import Status
 from gammadoctor.model.signals import SignalName
 from gammadoctor.model.words import figure
 
+# A std. Noise this small changes no action that has bounds near ±1.
+NO_NOISE = 0.01
 
-def _read(case: Case, seen: Seen) -> Result:
-    for cause in ("entropy_collapse", "entropy_too_high"):
-        if cause in seen:
-            return failed(seen[cause])
-    if case.reading.off_policy:
-        return _off_policy(case)
-    curve = case.std or case.curve(SignalName.ENTROPY)
-    if curve is None or not curve.values.any():
-        return Result(Status.NOT_LOGGED, "Without it, a loss of exploration cannot be seen.")
-    shown = SignalName.STD if case.std and SignalName.STD in case.curves else SignalName.ENTROPY
-    if case.std is not None:
-        what = "The action std" if shown == SignalName.STD else "The action std that it implies"
-        said = f"{what} went from {figure(curve.first)} to {figure(curve.late)}."
-    else:
-        said = f"Went from {figure(curve.first)} to {figure(curve.late)} nats."
-    if "not_updating" in seen:
-        return Result(Status.WARN, f"{said} The policy is not changing.", signal=shown)
-    since = spent_since(case)
-    if since is None:
-        return Result(Status.PASS, f"{said} The policy still explores.", signal=shown)
-    if case.learned:
-        return Result(Status.PASS, f"{said} It has settled, with a return that rose.", signal=shown)
-    return Result(Status.WARN, f"{said} It no longer explores.", (since, curve.end), shown)
+_FAULTS = (
+    policy.spent_early,
+    policy.randomness_is_spent,
+    policy.std_exploded,
+    policy.std_grew,
+    policy.temperature_is_hot,
+    policy.temperature_runs_away,
+)
 
 
-def _off_policy(case: Case) -> Result:
-    alpha = case.curve(SignalName.TEMPERATURE)
-    if alpha is None and case.reading.algorithm in ("SAC", "TQC", "CrossQ"):
-        return Result(Status.NOT_LOGGED, "The temperature α is not logged.")
+def _read(examination: Examination, found: Found) -> StepReading:
+    run = examination.features
+    randomness = run.randomness
+    if failed := of_symptoms(examination, found, *_FAULTS):
+        return failed
+    if run.algorithm.off_policy:
+        return _off_policy(run)
+    if randomness is None:
+        return StepReading(Status.NOT_LOGGED, "Without it, a loss of exploration cannot be seen.")
+    curve, shown = randomness.curve, randomness.signal
+    said = f"{randomness.words} went from {figure(curve.first)} to {figure(curve.final)}."
+    if "entropy_too_high" in found:
+        return StepReading(Status.FAIL, f"{said} The bonus keeps it random.", signal=shown)
+    if "not_updating" in found:
+        return StepReading(Status.WARN, f"{said} The policy is not changing.", signal=shown)
+    spent = examination[policy.randomness_is_spent]
+    if spent or (randomness.is_gaussian and curve.final < NO_NOISE):
+        if run.learned:
+            return StepReading(Status.PASS, f"{said} It has settled, having learned.", signal=shown)
+        steps = spent.steps if spent else None
+        return StepReading(Status.WARN, f"{said} It no longer explores.", steps, shown)
+    if examination[policy.std_grew] and not run.learned:
+        return StepReading(Status.WARN, f"{said} It is growing more random.", signal=shown)
+    return StepReading(Status.PASS, f"{said} It has not collapsed.", signal=shown)
+
+
+def _off_policy(run: Features) -> StepReading:
+    if run.algorithm.family != Family.SOFT_ACTOR_CRITIC:
+        said = "This learner explores by added noise, not by entropy."
+        if epsilon := run.curves.get(SignalName.EXPLORATION_RATE):
+            said += f" Its ε went from {figure(epsilon.first)} to {figure(epsilon.last)}."
+        return StepReading(Status.NOT_APPLICABLE, said, signal=SignalName.EXPLORATION_RATE)
+    alpha, entropy = run.curves.get(SignalName.TEMPERATURE), run.curves.get(SignalName.ENTROPY)
+    parts = [
+        f"The {name} went from {figure(curve.first)} to {figure(curve.final)}."
+        for name, curve in (("entropy", entropy), ("temperature α", alpha))
+        if curve
+    ]
     if alpha is None:
-        return Result(
-            Status.NOT_APPLICABLE, "This learner explores by added noise, not by entropy."
-        )
-    said = f"The temperature α went from {figure(alpha.first)} to {figure(alpha.late)}."
-    if alpha.late > 10 * max(alpha.first, 1):
-        evidence = f"{said} It climbs to keep up with growing values."
-        return Result(Status.WARN, evidence, signal=SignalName.TEMPERATURE)
-    if SignalName.ENTROPY in case.curves:
-        return Result(Status.PASS, f"{said} It keeps the entropy near its target.")
-    evidence = f"Entropy is steered by the learner and not logged. {said}"
-    return Result(Status.NOT_APPLICABLE, evidence, signal=SignalName.TEMPERATURE)
+        return StepReading(Status.NOT_LOGGED, " ".join([*parts, "The temperature is not logged."]))
+    if entropy is None:
+        said = f"Entropy is steered by the learner and not logged. {parts[0]}"
+        return StepReading(Status.NOT_APPLICABLE, said, signal=SignalName.TEMPERATURE)
+    return StepReading(Status.PASS, " ".join(parts))
 
 
 STEP = Step(

@@ -1,53 +1,47 @@
 """Step 1: does the critic predict the returns?"""
 
-from gammadoctor.diagnosis.case import Case
-from gammadoctor.diagnosis.causes.reward_scale import is_pinned
-from gammadoctor.diagnosis.checks.step import Result, Seen, Step
+from gammadoctor.diagnosis.checks.step import Found, Step, StepReading, of_symptoms
+from gammadoctor.diagnosis.features import Features
+from gammadoctor.diagnosis.symptom import Examination
+from gammadoctor.diagnosis.symptoms import critic
 from gammadoctor.model.diagnosis import Status
 from gammadoctor.model.signals import SignalName
 from gammadoctor.model.words import figure
 
-FAIR = 0.5
+# Explained variance. From here the critic takes half the noise out of the advantages.
+FAIR_FIT = 0.5
 
 
-def _read(case: Case, seen: Seen) -> Result:
-    fit = case.curve(SignalName.EXPLAINED_VARIANCE)
-    if fit is None and case.reading.off_policy:
-        values = case.curve(SignalName.Q_VALUE)
-        said = f" Q is shown instead: now {figure(values.late)}." if values else ""
-        return Result(
-            Status.NOT_APPLICABLE,
-            f"Off-policy learners have none.{said}",
-            signal=SignalName.Q_VALUE,
-        )
+def _read(examination: Examination, found: Found) -> StepReading:
+    run = examination.features
+    fit = run.fit
     if fit is None:
-        return Result(Status.NOT_LOGGED, "Without it, the critic's fit is unknown.")
-    late, steps = figure(fit.late), fit.span(0.8)
-    if "reward_scale" in seen and is_pinned(fit):
-        evidence = "Pinned at 0 beside a large value loss: the critic cannot reach its targets."
-        return Result(Status.FAIL, evidence, fit.span(0.6))
-    if "horizon_too_long" in seen:
-        evidence = f"Typically {figure(fit.level(0.25))}, although the rewards are of a fair size."
-        return Result(Status.FAIL, evidence, fit.span(0.25))
-    if fit.late >= FAIR:
-        caveat = (
-            " That clears the critic only: a failed policy is easy to predict."
-            if case.troubled
-            else ""
-        )
-        return Result(Status.PASS, f"Ends at {late}: the critic fits.{caveat}", steps)
-    error = case.squared_error
-    if case.learned and error is not None and error.late < 0.05 * error.highest and fit.late < -0.1:
-        return Result(
-            Status.PASS,
-            f"Ends at {late}, but its errors are tiny: the returns hardly vary any more.",
-            steps,
-        )
-    if case.learned:
-        return Result(
-            Status.PASS, f"Ends at only {late}, but the policy learned all the same.", steps
-        )
-    return Result(Status.WARN, f"Ends at {late}: the critic explains little of the returns.", steps)
+        return _missing(run)
+    if failed := of_symptoms(examination, found, critic.fit_is_pinned, critic.fit_is_poor):
+        return failed
+    said, steps = f"Ends at about {figure(fit.late)}", fit.late_span
+    if fit.late >= FAIR_FIT:
+        caveat = " That clears the critic only: a failed policy is easy to predict."
+        return StepReading(Status.PASS, f"{said}: the critic fits.{caveat * run.failed}", steps)
+    error = run.squared_error
+    if run.learned and error and error.late < critic.NO_ERROR * min(error.highest, 1):
+        said += f", but its squared error is only {figure(error.late)}: the returns hardly vary."
+        return StepReading(Status.PASS, said, steps)
+    said += ": the critic explains little of the returns."
+    if run.learned:
+        said += " The policy learned all the same."
+    return StepReading(Status.WARN, said, steps)
+
+
+def _missing(run: Features) -> StepReading:
+    if not run.algorithm.has_critic:
+        return StepReading(Status.NOT_APPLICABLE, f"{run.algorithm.name} has no critic.")
+    if not run.algorithm.off_policy:
+        return StepReading(Status.NOT_LOGGED, "Without it, the critic's fit is unknown.")
+    said = "Off-policy learners have none."
+    if values := run.curves.get(SignalName.Q_VALUE):
+        said += f" The value estimate is shown instead: now {figure(values.final)}."
+    return StepReading(Status.NOT_APPLICABLE, said, signal=SignalName.Q_VALUE)
 
 
 STEP = Step(

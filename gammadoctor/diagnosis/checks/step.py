@@ -1,21 +1,21 @@
 """The form of a checklist step. Each lives in a file of its own beside this one."""
 
-import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from gammadoctor.diagnosis.case import Case
-from gammadoctor.diagnosis.cause import Sighting
+from gammadoctor.diagnosis.evidence import Match
+from gammadoctor.diagnosis.symptom import Examination, Observation, Symptom
 from gammadoctor.model.diagnosis import Check, Span, Status
 from gammadoctor.model.signals import SignalName
 
-Seen = Mapping[str, Sighting]  # By the id of the cause.
-
+# Points. Fewer show no course, and missing data is never a pass.
 LEAST_POINTS = 4
+
+Found = Mapping[str, Match]  # By the id of the cause.
 
 
 @dataclass(frozen=True)
-class Result:
+class StepReading:
     """Our reading of a step, and the curve to plot if that is not the step's own."""
 
     status: Status
@@ -37,51 +37,40 @@ class Step:
     title: str
     rule: str
     reading: str
-    read: Callable[[Case, Seen], Result]
+    read: Callable[[Examination, Found], StepReading]
 
-    def check(self, case: Case, seen: Seen) -> Check:
-        """Missing data is never a pass: neither too few points, nor a curve that ends in NaN."""
-        result = self.read(case, seen)
-        shown = result.signal or self.signal
-        curve = case.curve(shown)
-        failure, signal = case.course.failure, case.reading.signals.get(shown)
-        broke = "numerical" in seen and signal and not math.isfinite(signal.series.values[-1])
-        if broke and failure and result.status != Status.FAIL:
-            said = f"Not finite from {case.at(failure[0])} on."
-            own = shown == self.signal or result.status != Status.NOT_LOGGED
-            result = Result(Status.FAIL, said, failure, shown) if own else result
-        if result.status == Status.PASS and curve is not None and len(curve) < LEAST_POINTS:
-            result = Result(
-                Status.NOT_LOGGED, f"Only {len(curve)} logged so far: too few to judge."
-            )
-        missing = result.status == Status.NOT_LOGGED and self.signal not in case.reading.signals
+    def check(self, examination: Examination, found: Found) -> Check:
+        """Read the step. Neither too few points nor a curve that ends in NaN can pass."""
+        run, read = examination.features, self.read(examination, found)
+        shown = read.signal or self.signal
+        curve, signals = run.curves.get(shown), run.reading.signals
+        is_stand_in = shown != self.signal and read.status == Status.NOT_LOGGED
+        if shown in run.broken and read.status != Status.FAIL and not is_stand_in:
+            since = run.broken[shown]
+            read = StepReading(Status.FAIL, f"Not finite from {run.at(since[0])} on.", since)
+        if read.status == Status.PASS and curve is not None and len(curve) < LEAST_POINTS:
+            evidence = f"Only {len(curve)} logged so far: too few to judge."
+            read = StepReading(Status.NOT_LOGGED, evidence)
+        is_missing = read.status == Status.NOT_LOGGED
+        how_to_log = run.reading.dialect.how_to_log.get(self.signal, "")
         return Check(
             self.signal.value,
             self.title,
             self.rule,
-            result.status,
-            result.evidence,
-            result.steps
-            or (curve.span() if curve and result.status != Status.NOT_LOGGED else None),
-            shown if shown in case.reading.signals else None,
-            self.how_to_log(case) if missing else "",
+            read.status,
+            read.evidence,
+            read.steps or (curve.span if curve and not is_missing else None),
+            shown if shown in signals else None,
+            how_to_log if is_missing and self.signal not in signals else "",
         )
 
-    def how_to_log(self, case: Case) -> str:
-        return case.reading.dialect.how_to_log.get(self.signal) or _BY_HAND[self.signal]
+
+def of_symptoms(examination: Examination, found: Found, *symptoms: Symptom) -> StepReading | None:
+    """Fail a step by the first of these symptoms that a cause rests on."""
+    used = {each for match in found.values() for each in match.rule.required}
+    seen = examination.first(*(each for each in symptoms if each in used))
+    return reading_of(seen, Status.FAIL) if seen else None
 
 
-def failed(sighting: Sighting) -> Result:
-    """A step fails where a cause rests on its curve. The finding has the rest of the evidence."""
-    first_sentence = sighting.evidence.partition(". ")[0].removesuffix(".") + "."
-    return Result(Status.FAIL, first_sentence, sighting.steps, sighting.signal)
-
-
-_BY_HAND = {
-    SignalName.EXPLAINED_VARIANCE: "fit = 1 - (returns - values).var() / returns.var()\n"
-    'writer.add_scalar("explained_variance", fit, step)',
-    SignalName.VALUE_LOSS: 'writer.add_scalar("value_loss", value_loss.item(), step)',
-    SignalName.ENTROPY: 'writer.add_scalar("entropy", distribution.entropy().mean().item(), step)',
-    SignalName.GRADIENT_NORM: "norm = torch.nn.utils.clip_grad_norm_(parameters, max_norm)\n"
-    'writer.add_scalar("grad_norm", norm.item(), step)',
-}
+def reading_of(seen: Observation, status: Status) -> StepReading:
+    return StepReading(status, seen.evidence, seen.steps, seen.signal)

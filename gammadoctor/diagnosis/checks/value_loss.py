@@ -1,31 +1,51 @@
 """Step 2: is the critic's error under control?"""
 
-from dataclasses import replace
-
-from gammadoctor.diagnosis.case import Case
-from gammadoctor.diagnosis.checks.step import Result, Seen, Step, failed
+from gammadoctor.diagnosis.checks.step import Found, Step, StepReading, of_symptoms
+from gammadoctor.diagnosis.symptom import Examination
+from gammadoctor.diagnosis.symptoms import critic, numbers
 from gammadoctor.model.diagnosis import Status
 from gammadoctor.model.signals import Form, SignalName
 from gammadoctor.model.words import figure
 
+_FAULTS = (
+    numbers.loss_blows_up,
+    critic.huge_first_values,
+    critic.error_runs_away,
+    critic.values_run_away,
+    critic.large_error,
+    critic.huge_error,
+    critic.capped_error,
+    critic.error_spikes,
+)
 
-def _read(case: Case, seen: Seen) -> Result:
-    loss = case.curve(SignalName.VALUE_LOSS)
+
+def _read(examination: Examination, found: Found) -> StepReading:
+    run = examination.features
+    loss = run.curves.get(SignalName.VALUE_LOSS)
+    if loss is None and not run.algorithm.has_critic:
+        return StepReading(Status.NOT_APPLICABLE, f"{run.algorithm.name} has no critic.")
     if loss is None:
-        return Result(Status.NOT_LOGGED, "Without it, neither scale nor divergence can be seen.")
-    for cause in ("numerical", "critic_divergence", "reward_scale", "outlier_batches"):
-        if cause in seen and seen[cause].signal in (SignalName.VALUE_LOSS, SignalName.Q_VALUE):
-            return replace(failed(seen[cause]), signal=None)
-    said = f"Went from {figure(loss.early)} to {figure(loss.late)}"
+        said = "Without it, neither scale nor divergence can be seen."
+        return StepReading(Status.NOT_LOGGED, said)
+    if failed := of_symptoms(examination, found, *_FAULTS):
+        return failed
+    if not loss.values.any():
+        return StepReading(Status.NOT_LOGGED, "It is 0 throughout, so it shows nothing.")
+    said = f"Went from about {figure(loss.early)} to {figure(loss.late)}"
     said += "." if loss.form == Form.PLAIN else f" ({loss.form})."
-    large = loss.form == Form.PLAIN and loss.late > 1000
-    if large and case.learned:
-        return Result(Status.PASS, f"{said} That is large, but the return rose regardless.")
-    if large and loss.late > 0.5 * loss.level(0.4, 0.6):
-        return Result(Status.WARN, f"{said} That is large, and not falling.", loss.span(0.5))
-    if loss.late > 100 * abs(loss.early) and loss.late > 1 and not case.learned:
-        return Result(Status.WARN, f"{said} It grew, and no rising return accounts for that.")
-    return Result(Status.PASS, f"{said} No sign of divergence or of oversized rewards.")
+    if examination[critic.capped_error]:
+        return StepReading(Status.WARN, f"{said} It sits at the cap, which hides larger errors.")
+    if examination[critic.large_error] and run.learned:
+        return StepReading(Status.PASS, f"{said} That is large, but the policy learned with it.")
+    if examination[critic.large_error]:
+        return StepReading(Status.WARN, f"{said} That is large.", loss.late_span)
+    if examination[critic.small_error]:
+        return StepReading(Status.PASS, f"{said} No sign of divergence or of oversized rewards.")
+    if loss.late > critic.ERROR_GROWTH * abs(loss.early) and not run.learned:
+        return StepReading(Status.WARN, f"{said} It grew, and no rising return accounts for that.")
+    return StepReading(
+        Status.PASS, f"{said} It has not outgrown the rewards." if run.returns else said
+    )
 
 
 STEP = Step(

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gammadoctor.diagnosis import remedies
-from gammadoctor.diagnosis.cause import Remedy
+from gammadoctor.diagnosis.cause import Change, Remedy, Way
 from gammadoctor.diagnosis.causes import (
     horizon_too_long,
     horizon_too_short,
@@ -82,7 +82,7 @@ def _no_signal(facts: Facts) -> Found:
             "raise_entropy_bonus",
             "Raise the entropy bonus",
             "It has to stumble on the reward before it can learn.",
-            {"ent_coef": 0.01},
+            [Change("ent_coef", Way.UP, 0.01, if_unsaved=True)],
         ),
         remedies.shape_rewards(),
     ]

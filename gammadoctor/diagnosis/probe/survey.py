@@ -6,12 +6,14 @@ from functools import cached_property
 
 import numpy as np
 
-from gammadoctor.diagnosis import prescription
+from gammadoctor.diagnosis import gate
 from gammadoctor.diagnosis.probe import ranking, rules
 from gammadoctor.diagnosis.probe.measures import AtGamma, Rewards
 from gammadoctor.dialects.libraries.stable_baselines import SB3
+from gammadoctor.dialects.spell import SetUp
 from gammadoctor.discount.horizon import checked_gamma
 from gammadoctor.discount.traces import Trace
+from gammadoctor.model.algorithms import ALGORITHMS
 from gammadoctor.model.diagnosis import Finding, Fix, Severity
 from gammadoctor.model.episodes import Recording
 from gammadoctor.model.run import Floats
@@ -65,8 +67,9 @@ class Survey:
         if self.recording.images:
             found = [each for each in found if each[0].id != "observation_scale"]
         settings = {**(settings or {}), "gamma": Setting(gamma, ENTERED)}
-        fixes = prescription.fit(
-            (r for _, each in found for r in each), settings, SB3.spelling, "PPO", None
+        fixes = gate.passed(
+            (remedy for _, remedies in found for remedy in remedies),
+            SetUp(SB3.spelling, ALGORITHMS["PPO"], settings),
         )
         alarm = next((finding for finding, _ in found if finding.severity != Severity.OK), None)
         name, size = self.recording.environment.title, measures[0].target_rms

@@ -16,7 +16,7 @@ from gammadoctor.report.charts import Chart, Line
 from gammadoctor.ui.kit.background import Background
 from gammadoctor.ui.kit.figure import Figure
 from gammadoctor.ui.kit.widgets import STRETCH, TextTable, choice, column, label, row
-from gammadoctor.ui.runs.entry import Entry, key_of
+from gammadoctor.ui.runs.entry import Entry
 
 _MOST_ROWS = 100
 
@@ -93,7 +93,7 @@ def _compare(entries: Sequence[Entry], name: SignalName, grouped: bool, log_y: b
             label = group.name if len(group.members) == 1 else f"{group.name} ({_seeds(group)})"
             worst = min(having, key=lambda each: each.severity.rank)
             curves = [each.signals[name].series for each in having]
-            lines.append(overlays.of_curves(curves, label, len(lines), key_of(worst.run)))
+            lines.append(overlays.of_curves(curves, label, len(lines), worst.run.key))
     title = phrases.title(name)
     if any(line.band for line in lines):
         title += ": mean of the seeds, in a band from the least to the greatest"
@@ -122,7 +122,7 @@ def _seeds(group: cohort.Group) -> str:
 
 
 def _final(group: cohort.Group) -> str:
-    finals = [each.course.final for each in group.members if each.course.final is not None]
+    finals = [each.progress.final for each in group.members if each.progress.final is not None]
     return figure(sum(finals) / len(finals)) if finals else ""
 
 

@@ -13,7 +13,7 @@ from gammadoctor.folders import resource
 from gammadoctor.model.diagnosis import Severity
 from gammadoctor.report import phrases
 from gammadoctor.ui.kit.widgets import button, label, progress_bar, row
-from gammadoctor.ui.runs.entry import Entry, key_of
+from gammadoctor.ui.runs.entry import Entry
 from gammadoctor.ui.runs.follower import Follower, News
 
 if TYPE_CHECKING:  # It imports pyqtgraph, which the window does not wait for.
@@ -113,7 +113,7 @@ class Desk(QWidget):
         for new in (
             entry.diagnosis for entry in entries if entry.diagnosis.severity == Severity.CRITICAL
         ):
-            old = known.get(key_of(new.run))
+            old = known.get(new.run.key)
             if old is None or (
                 old.diagnosis.severity != Severity.CRITICAL and old.diagnosis.run is not new.run
             ):

@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QFrame, QWidget
 
 from gammadoctor.model.diagnosis import Check, Diagnosis, Span
+from gammadoctor.model.run import RunKey
 from gammadoctor.report import charts, outline, phrases
 from gammadoctor.report.charts import Chart
 from gammadoctor.ui.kit import theme
@@ -24,7 +25,7 @@ from gammadoctor.ui.kit.widgets import (
     shrinking,
     tooltip,
 )
-from gammadoctor.ui.runs.entry import Entry, Key, key_of
+from gammadoctor.ui.runs.entry import Entry
 from gammadoctor.ui.runs.verdict import Verdict
 
 _QUICK_POINTS = 100_000  # A longer run's charts are prepared in the background.
@@ -84,7 +85,7 @@ class DiagnosisView(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.diagnosis: Diagnosis | None = None
-        self._shown: Key | None = None
+        self._shown: RunKey | None = None
         self._charting = Background(self, self._show)
         self.verdict, self.figure = Verdict(), Figure("Episode return")
         self.details = Reader("Findings and fixes")
@@ -106,7 +107,7 @@ class DiagnosisView(QWidget):
             for plot in self.plots:
                 plot.show_chart(Chart())
         elif diagnosis.run.points > _QUICK_POINTS:
-            self.verdict.show_diagnosis(diagnosis, self._shown == key_of(diagnosis.run))
+            self.verdict.show_diagnosis(diagnosis, self._shown == diagnosis.run.key)
             self._charting.run(partial(_charted, diagnosis))
         else:
             self._show(_charted(diagnosis))
@@ -115,7 +116,7 @@ class DiagnosisView(QWidget):
         diagnosis, (returns, *of_checks) = charted
         if diagnosis is not self.diagnosis:
             return
-        same, self._shown = self._shown == key_of(diagnosis.run), key_of(diagnosis.run)
+        same, self._shown = self._shown == diagnosis.run.key, diagnosis.run.key
         self.verdict.show_diagnosis(diagnosis, same)
         self.figure.show_chart(returns, same)
         for each, check, chart in zip(self.cards, diagnosis.checklist, of_checks, strict=True):

@@ -6,11 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from gammadoctor.model.diagnosis import Diagnosis
-from gammadoctor.model.run import Run
+from gammadoctor.model.run import RunKey
 from gammadoctor.model.signals import SignalName
 from gammadoctor.report import phrases
-
-Key = tuple[Path, int]
 
 _SPARK_POINTS = 32
 
@@ -26,16 +24,12 @@ class Entry:
         rank: Of its severity, the worst first.
     """
 
-    key: Key
+    key: RunKey
     diagnosis: Diagnosis
     name: str
     spark: tuple[float, ...]
     words: str
     rank: int
-
-
-def key_of(run: Run) -> Key:
-    return run.path, run.attempt
 
 
 def entry(diagnosis: Diagnosis, opened: Path) -> Entry:
@@ -55,11 +49,11 @@ def entry(diagnosis: Diagnosis, opened: Path) -> Entry:
     )
     words = " ".join(facts).lower()
     words = f"{words} {phrases.plain(words)}"
-    return Entry(key_of(run), diagnosis, name, _spark(diagnosis), words, diagnosis.severity.rank)
+    return Entry(run.key, diagnosis, name, _spark(diagnosis), words, diagnosis.severity.rank)
 
 
 def _spark(diagnosis: Diagnosis) -> tuple[float, ...]:
-    signal = diagnosis.signals.get(diagnosis.course.signal or SignalName.STEP_REWARD)
+    signal = diagnosis.signals.get(diagnosis.progress.signal or SignalName.STEP_REWARD)
     values = signal.series.values[np.isfinite(signal.series.values)] if signal else np.empty(0)
     if len(values) < 2:
         return ()

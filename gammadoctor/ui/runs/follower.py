@@ -14,9 +14,9 @@ from typing import TYPE_CHECKING
 
 from gammadoctor.folders import resource
 from gammadoctor.model.errors import InputError
-from gammadoctor.model.run import Run
+from gammadoctor.model.run import Run, RunKey
 from gammadoctor.ui.kit.interpreter import let_the_gui_finish
-from gammadoctor.ui.runs.entry import Entry, Key, entry, key_of
+from gammadoctor.ui.runs.entry import Entry, entry
 
 if TYPE_CHECKING:  # These import Numba, which the window must not wait for.
     from gammadoctor.api import Diagnoser
@@ -68,7 +68,7 @@ class Follower:
         self._urgent: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
         self._cancels = 0
         self._sources: dict[tuple[Path, ...], _Source] = {}
-        self._gammas: dict[Key, float | None] = {}
+        self._gammas: dict[RunKey, float | None] = {}
         self._news, self._told_at = News(0), 0.0
         self._thread = threading.Thread(target=self._serve, name="follower", daemon=True)
 
@@ -83,7 +83,7 @@ class Follower:
         )
         self.start()
 
-    def rediagnose(self, gammas: dict[Key, float | None] | None = None) -> None:
+    def rediagnose(self, gammas: dict[RunKey, float | None] | None = None) -> None:
         """With these gammas for these runs; or all runs, after their tags were corrected."""
         self._urgent.put(partial(self._rediagnose, gammas))
         self._orders.put(self._attend)
@@ -192,11 +192,11 @@ class Follower:
         while not self._urgent.empty():
             self._urgent.get()()
 
-    def _rediagnose(self, gammas: dict[Key, float | None] | None) -> None:
+    def _rediagnose(self, gammas: dict[RunKey, float | None] | None) -> None:
         from gammadoctor.api import Diagnoser
 
         self._gammas |= gammas or {}
-        diagnoser, wanted = Diagnoser(), {folder for folder, _ in gammas or ()}
+        diagnoser, wanted = Diagnoser(), {key[0] for key in gammas or ()}
         for source in self._sources.values():
             for folder, runs in source.runs.items():
                 if gammas is None or folder in wanted:
@@ -204,12 +204,12 @@ class Follower:
         self._flush()
 
     def _diagnose(self, diagnoser: "Diagnoser", source: _Source, runs: list[Run]) -> None:
+        from gammadoctor.api import by_policy
+
         found = self._news.folders[runs[0].path] = []
-        for run in runs:
+        for run in by_policy(runs):
             try:
-                found.append(
-                    entry(diagnoser.diagnose(run, self._gammas.get(key_of(run))), source.root)
-                )
+                found.append(entry(diagnoser.diagnose(run, self._gammas.get(run.key)), source.root))
             except Exception as error:  # One bad run never stops the rest.
                 self._news.problems.append(f"{run.name} could not be diagnosed: {error!r}")
 

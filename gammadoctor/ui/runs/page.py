@@ -8,13 +8,14 @@ from PySide6.QtWidgets import QSplitter, QStackedWidget, QTabWidget
 
 from gammadoctor.jobs import baseline
 from gammadoctor.model.diagnosis import Diagnosis, Severity
+from gammadoctor.model.run import RunKey
 from gammadoctor.report import phrases
 from gammadoctor.ui.jobs.request import Request
 from gammadoctor.ui.kit.plot import Plot
 from gammadoctor.ui.kit.widgets import column, field, label, panel
 from gammadoctor.ui.runs.compare_view import CompareView
 from gammadoctor.ui.runs.diagnosis_view import DiagnosisView
-from gammadoctor.ui.runs.entry import Entry, Key
+from gammadoctor.ui.runs.entry import Entry
 from gammadoctor.ui.runs.lists import RunList, Triage
 from gammadoctor.ui.runs.scalars_view import ScalarsView
 from gammadoctor.ui.runs.settings_view import SettingsView
@@ -27,7 +28,7 @@ _WARNING = Severity.WARNING.rank
 class RunsPage(QSplitter):
     """Only the view in front is kept up to date."""
 
-    gammas_entered = Signal(object)  # {Key: float | None}
+    gammas_entered = Signal(object)  # {RunKey: float | None}
 
     launch_wanted = Signal(object)  # A Request.
 
@@ -92,7 +93,7 @@ class RunsPage(QSplitter):
             view.show_entries(())
         self._shown = (None, ())
 
-    def select(self, key: Key) -> None:
+    def select(self, key: RunKey) -> None:
         if self.table.row_of(key) is None:
             self.filter.clear()
         if (row := self.table.row_of(key)) is not None:
@@ -135,7 +136,7 @@ class RunsPage(QSplitter):
     def _changed(self) -> None:
         self._soon.start()
 
-    def _find(self, key: Key) -> None:
+    def _find(self, key: RunKey) -> None:
         """Among several selected runs, only make it the current one, lest the overlay vanish."""
         row = self.table.row_of(key)
         if row is not None and len(self.selected()) > 1:

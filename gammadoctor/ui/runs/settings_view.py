@@ -81,7 +81,7 @@ class SettingsView(QWidget):
 
     def _corrections(self) -> dict[SignalName, str]:
         return (
-            preferences.tag_corrections(preferences.read(), self._diagnosis.run.scalars)
+            preferences.tag_corrections(preferences.read(), self._diagnosis.run.tags)
             if self._diagnosis
             else {}
         )
@@ -95,5 +95,5 @@ class SettingsView(QWidget):
 
     def _store(self, corrections: dict[SignalName, str]) -> None:
         if self._diagnosis is not None:
-            preferences.remember_tag_corrections(self._diagnosis.run.scalars, corrections)
+            preferences.remember_tag_corrections(self._diagnosis.run.tags, corrections)
             self.tags_corrected.emit()

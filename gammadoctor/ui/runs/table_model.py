@@ -9,10 +9,11 @@ from typing import Any
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
 
 from gammadoctor.model.diagnosis import Diagnosis
+from gammadoctor.model.run import RunKey
 from gammadoctor.model.words import count, figure, literal, natural_order
 from gammadoctor.report import phrases
 from gammadoctor.ui.kit.widgets import tooltip
-from gammadoctor.ui.runs.entry import Entry, Key
+from gammadoctor.ui.runs.entry import Entry
 
 Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
@@ -65,9 +66,9 @@ COLUMNS = (
     Column("Run", 230, lambda e: natural_order(e.name), lambda e: e.name),
     Column("Verdict", 104, attrgetter("rank"), _verdict),
     Column("Cause", 214, lambda e: _cause(e) or None, _cause),
-    _number("Failed at", lambda d: d.course.failure[0] if d.course.failure else None, count),
-    _number("Best return", lambda d: d.course.best, figure),
-    _number("Final return", lambda d: d.course.final, figure),
+    _number("Failed at", lambda d: d.progress.failure[0] if d.progress.failure else None, count),
+    _number("Best return", lambda d: d.progress.best, figure),
+    _number("Final return", lambda d: d.progress.final, figure),
     Column("Gamma", 116, lambda e: e.diagnosis.horizon and e.diagnosis.horizon.gamma.value, _gamma),
     Column("Return", 60, lambda e: e.spark[-1] if e.spark else None, lambda _: ""),
 )
@@ -79,21 +80,22 @@ class RunTable(QAbstractTableModel):
 
     def __init__(self) -> None:
         super().__init__()
-        self.entries: dict[Key, Entry] = {}
+        self.entries: dict[RunKey, Entry] = {}
+        self._keys: dict[Path, set[RunKey]] = {}
         self.rows: list[Entry] = []
         self._words: list[str] = []
         self._values: dict[Entry, tuple[bool, Any, int]] = {}  # What each listed run sorts by.
-        self._places: dict[Key, int] = {}  # Ties stay in the order in which they came.
+        self._places: dict[RunKey, int] = {}  # Ties stay in the order in which they came.
         self._column, self._descending = VERDICT, False
 
     def update(self, folders: Mapping[Path, Sequence[Entry]]) -> None:
         """Take these as the runs that each folder now has."""
         successors = {}
         for folder, entries in folders.items():
-            attempt = len(entries) + 1
-            while gone := self.entries.pop((folder, attempt), None):
-                self._values.pop(gone, None)
-                attempt += 1
+            keys = {entry.key for entry in entries}
+            for key in self._keys.get(folder, set()) - keys:
+                self._values.pop(self.entries.pop(key), None)
+            self._keys[folder] = keys
             for entry in entries:
                 if old := self.entries.get(entry.key):
                     successors[old] = entry
@@ -103,7 +105,7 @@ class RunTable(QAbstractTableModel):
         self._arrange(successors)
 
     def clear(self) -> None:
-        self.entries = {}
+        self.entries, self._keys = {}, {}
         self._list_again()
 
     def set_filter(self, text: str) -> None:
@@ -115,7 +117,7 @@ class RunTable(QAbstractTableModel):
         self._column, self._descending = max(column, 0), order == Qt.SortOrder.DescendingOrder
         self._list_again()
 
-    def row_of(self, key: Key) -> int | None:
+    def row_of(self, key: RunKey) -> int | None:
         entry = self.entries.get(key)
         return self.rows.index(entry) if entry is not None and entry in self._values else None
 

@@ -1,0 +1,27 @@
+"""The run settled on a policy that is far from the best."""
+
+from collections.abc import Iterator
+
+from gammadoctor.diagnosis.cause import Cause, Remedy
+from gammadoctor.diagnosis.symptom import Examination
+
+
+def _prescribe(_: Examination) -> Iterator[Remedy]:
+    yield Remedy(
+        "sweep_gamma",
+        "Try other settings by experiment",
+        "No signal in the log points to one setting. Gamma and normalisation most often decide "
+        "this: train with both normalisers on, and sweep gamma.",
+    )
+
+
+CAUSE = Cause(
+    id="local_optimum",
+    title="Local optimum",
+    clause="it has settled far below what the task allows",
+    why="The policy has found something that pays, such as standing still, and every small change "
+    "from it pays less.",
+    look_alikes="A wrapper that scales the reward or shortens the episodes makes the published "
+    "figure no guide.",
+    prescribe=_prescribe,
+)

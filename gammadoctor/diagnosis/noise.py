@@ -1,0 +1,199 @@
+"""Averages a measure of progress over stretches of steps, and says how far each mean may be off.
+
+The points of a running mean are not independent: a thousand of them may rest on a hundred
+episodes. Where the window is known, errors are worked out from the episodes behind the points.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from gammadoctor.diagnosis.curve import Curve, quantile
+from gammadoctor.model.run import Floats, Ints
+
+_CUSTOMARY_WINDOW = 100
+_LEVEL_OVER_SCATTER = math.sqrt(1.5 * _CUSTOMARY_WINDOW)  # For a running mean of that window.
+# How many stretches to use, if the error of each stays under this share of the curve's range.
+_RESOLUTIONS = ((40, 0.06), (20, 0.07), (10, 0.1), (5, math.inf))
+
+
+@dataclass(frozen=True)
+class RunningMean:
+    """How a curve was averaged before it was logged.
+
+    Attributes:
+        episodes: How many had ended at each point.
+    """
+
+    window: int
+    episodes: Floats
+
+
+@dataclass(frozen=True)
+class Stretches:
+    """A curve in equal ranges of steps.
+
+    Attributes:
+        values: The points, with freak ones pulled in.
+        starts: The index of each stretch's first point.
+        errors: The standard error of each mean.
+        opening: The level of the first points, as few as their noise allows, with its error.
+        scatter: The noise from one point to the next.
+        wander: How far a smooth curve of unknown averaging strays from its trend; else 0.
+        wanders: The most that it can stray in each stretch, given how little it moves there.
+    """
+
+    values: Floats
+    starts: list[int]
+    means: list[float]
+    errors: list[float]
+    opening: float
+    opening_error: float
+    opening_points: int
+    scatter: float
+    wander: float
+    wanders: list[float]
+
+
+def stretches(curve: Curve, running: RunningMean | None, named_mean: bool = False) -> Stretches:
+    """Cut a curve of three or more points into as many stretches as its noise allows.
+
+    Args:
+        curve: A measure of progress.
+        running: How its library averages it, if that is known.
+        named_mean: Whether its tag calls it an average, which the points must bear out.
+    """
+    values = _without_strays(curve.values)
+    scatters = _scatters(values, 1)
+    scatter = math.sqrt(scatters.sum() / len(scatters))
+    is_smooth = _is_smooth(values, scatter)
+    if running is None and is_smooth and named_mean and _settles(values):
+        running = RunningMean(_CUSTOMARY_WINDOW, np.arange(1.0, len(values) + 1))
+    if is_smooth is False:
+        running = None
+    starts, counts, means = _means(curve.steps, values, scatter)
+    # Learning may be over within the first stretch, so the opening is as short as noise allows.
+    needed = (10 * scatter / max(float(means.max() - means.min()), 1e-300)) ** 2
+    count = max(1, math.ceil(min(len(values) // 20, needed)))
+    # Returns scatter more as they grow, so a stretch with enough points is judged by its own.
+    own = np.add.reduceat(np.concatenate([scatters[:1], scatters, scatters[-1:]]), starts)
+    errors = np.sqrt((own + 4 * scatter * scatter) / ((counts + 4) * counts))
+    early = scatters[: max(8, len(values) // 4)]
+    opening_error = math.sqrt(early.sum() / len(early) / count)
+    if running:
+        spread, episodes = _spread_of_episodes(values, running), running.episodes
+        behind = np.minimum(episodes[starts + counts // 2], running.window)
+        added = episodes[starts + counts - 1] - episodes[starts]
+        errors = np.maximum(errors, spread / np.sqrt(np.maximum(behind, added)))
+        behind_opening = max(min(episodes[count // 2], running.window), episodes[count] / 2)
+        opening_error = max(opening_error, spread / math.sqrt(min(behind_opening, behind[0])))
+    wander = _wander(means) if is_smooth and not running else 0.0
+    wanders = (
+        np.minimum(wander, _LEVEL_OVER_SCATTER * np.sqrt(own / counts)) if wander else errors * 0
+    )
+    opening = float(values[:count].sum()) / count
+    return Stretches(
+        values,
+        starts.tolist(),
+        means.tolist(),
+        errors.tolist(),
+        opening,
+        opening_error,
+        count,
+        scatter,
+        wander,
+        wanders.tolist(),
+    )
+
+
+def _without_strays(values: Floats) -> Floats:
+    """Pull in the odd freak episode, but not last points that are off the scale: they are news."""
+    if len(values) < 20:
+        return values
+    rank = max(1, len(values) // 200)
+    ordered = np.partition(values, (0, rank, len(values) - 1 - rank, len(values) - 1))
+    low, high = float(ordered[rank]), float(ordered[-1 - rank])
+    reach = 2 * (high - low)
+    if low - reach <= ordered[0] and ordered[-1] <= high + reach:
+        return values
+    clipped = values.clip(low - reach, high + reach)
+    ordinary = np.flatnonzero(values >= low - 5 * max(reach, abs(low)))
+    clipped[ordinary[-1] + 1 :] = values[ordinary[-1] + 1 :]
+    return clipped
+
+
+def _scatters(values: Floats, lag: int) -> Floats:
+    """Estimate each point's variance from second differences, which a trend does not enter."""
+    rises = values[lag:] - values[:-lag]
+    return _capped_squares(rises[lag:] - rises[:-lag]) / 6
+
+
+def _capped_squares(values: Floats) -> Floats:
+    """Square the values and cap the largest few, lest a collapse count as noise."""
+    squares = values * values
+    share = min(0.99, max(0.5, 1 - 3 / len(squares)))
+    return np.minimum(squares, quantile(squares, share), out=squares)
+
+
+def _is_smooth(values: Floats, scatter: float) -> bool | None:
+    """Whether neighbours are more alike than points three apart; None if too few can tell.
+
+    The ratio of the two scatters is 1 for independent points, and √3 for a running mean.
+    """
+    if len(values) < 30:
+        return None
+    wider = _scatters(values, 3)
+    return bool(math.sqrt(wider.sum() / len(wider)) > 1.25 * scatter)
+
+
+def _settles(values: Floats) -> bool:
+    """Whether a curve begins jumpy and calms down, as a running mean does while it fills."""
+    if len(values) < _CUSTOMARY_WINDOW:
+        return False
+    moves = np.abs(np.diff(values[:40]))  # The nth point moves it by an nth of its own size.
+    return bool(moves[:5].mean() > 4 * moves[15:].mean())
+
+
+def _means(steps: Ints, values: Floats, scatter: float) -> tuple[Ints, Ints, Floats]:
+    """Return each stretch's first index, its count of points and its mean."""
+    for wanted, tolerated in _RESOLUTIONS:
+        first, last = float(steps[0]), float(steps[-1])
+        edges = np.empty(wanted + 1, np.int64)
+        edges[:-1] = steps.searchsorted(first + np.arange(wanted) * ((last - first) / wanted))
+        edges[0], edges[-1] = 0, len(steps)
+        counts = edges[1:] - edges[:-1]
+        starts, counts = edges[:-1][counts > 0], counts[counts > 0]
+        means = np.add.reduceat(values, starts) / counts
+        if not scatter * math.sqrt(wanted / len(values)) > tolerated * (means.max() - means.min()):
+            break
+    return starts, counts, means
+
+
+def _spread_of_episodes(values: Floats, running: RunningMean) -> float:
+    """Estimate the standard deviation of single episodes from the moves of their running mean."""
+    # It is logged again while no episode ends, and parallel episodes may all end at once.
+    is_new = np.ones(len(values), bool)
+    is_new[1:] = values[1:] != values[:-1]
+    window, episodes, values = running.window, running.episodes[is_new], values[is_new]
+    filled = 1 / np.minimum(episodes, window)
+    replaced = np.maximum(episodes, window)
+    replaced = np.minimum(replaced[1:] - replaced[:-1], window)
+    variances = filled[:-1] - filled[1:] + replaced * (2 / window**2)
+    moving = variances > 0
+    moves = (values[1:] - values[:-1])[moving] / np.sqrt(variances[moving])
+    if len(moves) < 2:  # It has only stepped from one level to another.
+        return 0.0
+    squares = _capped_squares(moves[1:] - moves[:-1])  # A trend is in both, and cancels.
+    # Were it all noise, the first half would be as noisy as the rest.
+    half = squares[: (len(squares) + 1) // 2]
+    return math.sqrt(min(squares.sum() / len(squares), 2 * half.sum() / len(half)) / 2)
+
+
+def _wander(means: Floats) -> float:
+    """Estimate how far a smooth curve strays from its own trend, over an eighth of the run."""
+    lag = max(1, len(means) // 8)
+    if len(means) <= 2 * lag:
+        return 0.0
+    bends = np.abs(means[2 * lag :] - 2 * means[lag:-lag] + means[: -2 * lag])
+    return quantile(bends) / (0.6745 * math.sqrt(6))  # The median size of a normal variable.

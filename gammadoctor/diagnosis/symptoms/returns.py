@@ -1,0 +1,92 @@
+"""Symptoms in the measure of progress itself."""
+
+import numpy as np
+
+from gammadoctor.diagnosis.features import Features
+from gammadoctor.diagnosis.symptom import Observation, symptom
+from gammadoctor.dialects.solved_returns import solved_return
+from gammadoctor.model.signals import MEASURE_WORDS, SignalName
+from gammadoctor.model.words import figure
+
+# Of the logged returns. An agent that finds its reward this seldom has next to nothing to go on.
+FLAT_SHARE = 0.95
+# Of the return's size. Within this two returns are the same, as a small cost for effort varies.
+SAME_RETURN = 1e-3
+# Falls. Healthy runs of DQN and A2C commonly dip once or twice.
+REPEATED_FALLS = 3
+# Of the run since it first did well. Briefer dips cost little, and a checkpoint gets round them.
+TIME_LOST = 0.25
+# Of the way from its start to the solved return. Untuned settings commonly get further than this.
+FAR_FROM_SOLVED = 0.25
+
+
+@symptom(f"a return of zero or less that is the same at {FLAT_SHARE:.0%} of its points")
+def flat_return(run: Features) -> Observation | None:
+    curve = run.measure
+    # A steady positive return may as well be the most that the task pays.
+    if curve is None or curve.typical > 0:
+        return None
+    same = np.abs(curve.values - curve.typical) <= SAME_RETURN * abs(curve.typical)
+    if same.mean() < FLAT_SHARE:
+        return None
+    share = "every" if same.all() else "nearly every"
+    evidence = f"The {_words(run)} was {figure(curve.typical)} at {share} point of the run."
+    return Observation(evidence, curve.span, run.measure_name, onset=curve.end)
+
+
+@symptom("a return that slides steadily to well below its start")
+def steady_decline(run: Features) -> Observation | None:
+    if run.trend is None or not run.trend.declined:
+        return None
+    levels = f"from {figure(run.trend.best)} to {figure(run.trend.final)}"
+    evidence = f"The {_words(run)} fell steadily, {levels}, to below where it began."
+    return Observation(evidence, run.trend.curve.span, run.measure_name)
+
+
+@symptom("a rise in the last third of the run")
+def rise_has_begun(run: Features) -> Observation | None:
+    if run.trend is None or not run.trend.begins_to_rise:
+        return None
+    evidence = f"The {_words(run)} is rising at the end of the log."
+    return Observation(evidence, run.trend.curve.late_span, run.measure_name)
+
+
+@symptom(
+    f"{REPEATED_FALLS} or more falls from a level that it had reached, which cost "
+    f"{TIME_LOST:.0%} of the run since"
+)
+def repeated_falls(run: Features) -> Observation | None:
+    trend = run.trend
+    if trend is None or not trend.rose:
+        return None
+    falls = trend.falls()
+    if len(falls) < REPEATED_FALLS or trend.share_lost() < TIME_LOST:
+        return None
+    evidence = (
+        f"The {_words(run)} rose to as much as {figure(trend.best)}, but lost half of its gain or "
+        f"more {len(falls)} times."
+    )
+    return Observation(evidence, (falls[0], trend.curve.end), run.measure_name)
+
+
+@symptom(
+    f"a return that has settled less than {FAR_FROM_SOLVED:.0%} of the way to the one at which "
+    "Gymnasium counts its environment as solved"
+)
+def far_from_solved(run: Features) -> Observation | None:
+    env, trend = run.settings.get("env"), run.trend
+    solved = solved_return(str(env.value)) if env else None
+    is_raw = run.measure_name in (SignalName.RETURN, SignalName.EVAL_RETURN)
+    if env is None or solved is None or trend is None or not is_raw or not trend.plateau:
+        return None
+    if trend.best - trend.start >= FAR_FROM_SOLVED * (solved - trend.start):
+        return None
+    evidence = (
+        f"The {_words(run)} has settled at about {figure(trend.final)}, while Gymnasium counts "
+        f"{env.value} as solved at {figure(solved)}."
+    )
+    return Observation(evidence, trend.curve.late_span, run.measure_name)
+
+
+def _words(run: Features) -> str:
+    return MEASURE_WORDS[run.measure_name]

@@ -1,0 +1,204 @@
+"""Whether a measure of progress rose, fell or went nowhere, beyond its noise."""
+
+import math
+from itertools import accumulate
+from statistics import median
+
+import numpy as np
+
+from gammadoctor.diagnosis.curve import Curve
+from gammadoctor.diagnosis.noise import Stretches
+
+# Standard errors. The best of 40 stretches of pure noise is about 2.2 above their mean.
+SIGNIFICANT = 4.0
+# Standard errors, for a rise that rests on the first point alone: one odd episode is common.
+SIGNIFICANT_ALONE = 10.0
+# Of the measure's size. Failing runs drift by up to a fifth as their policy narrows.
+CLEAR_CHANGE = 0.22
+# Of the measure's size. A smaller rise counts if it is steady, as much of a return can be constant.
+STEADY_GAIN = 0.1
+# Of the measure's size. A rise this small counts only if it is steady, and then held.
+HELD_GAIN = 0.03
+# Of a change. A steady curve never goes back by more.
+STEADY_SETBACK = 0.17
+# Of the gain. Within this of its best, a curve is at that level.
+NEAR_BEST = 0.25
+# Of the gain. With half of it lost, the run is nearer its start than its best.
+LOST = 0.5
+# Of the gain. Such a fall counts even where noise leaves it in doubt.
+ALL_BUT_LOST = 0.8
+# Of the run. A level that it began with was its own only if it lasted this long.
+LASTING = 0.25
+# Of the gain. A last third that adds less is a plateau.
+STILL_RISING = 0.1
+
+
+class Trend:
+    """A curve's levels, and the tests on them. Every test is a ratio, so scale does not matter.
+
+    Attributes:
+        start: Where it began, or the trough that its first episodes flattered.
+        best: The stretch that is most surely high.
+    """
+
+    def __init__(self, curve: Curve, stretches: Stretches, scale: float | None = None) -> None:
+        """`scale` is the size of a measure whose zero means nothing, such as an ELO."""
+        self.curve, self._stretches, self._scale = curve, stretches, scale
+        means, errors = self._means, self._errors = stretches.means, stretches.errors
+        sure = [mean - error for mean, error in zip(means, errors, strict=True)]
+        self._top = sure.index(max(sure))
+        self.start, self._start_error = self._surest_start()
+        self.best, self.final = means[self._top], means[-1]
+        self.gain = self.best - self.start
+        self.rose = self._rose()
+
+    def share(self, one: float, other: float) -> float:
+        """Return the change from one level to another, as a share of the measure's size."""
+        return (other - one) / (self._scale or max(abs(one), abs(other)) or 1)
+
+    @property
+    def best_step(self) -> int:
+        return int(self.curve.steps[self._stretches.starts[self._top]])
+
+    @property
+    def plateau(self) -> bool:
+        return self.final - self._means[self._last_third] < STILL_RISING * self.gain
+
+    @property
+    def has_slipped(self) -> bool:
+        """Whether it ends plainly below its best."""
+        return self.best - self.final > STILL_RISING * self.gain
+
+    @property
+    def ends_lower(self) -> bool:
+        """Whether it ends plainly below where it began."""
+        error = math.hypot(self._start_error, self._errors[-1])
+        return self.start - self.final > error and -self.share(self.start, self.final) > STEADY_GAIN
+
+    @property
+    def begins_to_rise(self) -> bool:
+        """Whether it ends at its best, and its last third is surely a rise."""
+        near_best = self.best - self.final <= NEAR_BEST * self.gain
+        return near_best and self._is_sure(-1, self._last_third)
+
+    @property
+    def collapsed(self) -> bool:
+        """Whether it had a good level, and has lost it."""
+        means, fall = self._means, self.best - self.final
+        is_sure = self._is_sure(self._top, -1)
+        if not self.rose:  # It may have begun well, from a saved model.
+            lasted = self._last_above(self.best - NEAR_BEST * fall) + 1 >= LASTING * len(means)
+            return is_sure and lasted and -self.share(self.best, self.final) >= 2 * CLEAR_CHANGE
+        # One that has come back from such a dip before is judged by its last fifth.
+        if _setback(means[: self._last_above(self._good) + 1]) >= ALL_BUT_LOST * fall:
+            last = means[-max(1, len(means) // 5) :]
+            fall = self.best - sum(last) / len(last)
+        return fall >= (LOST if is_sure else ALL_BUT_LOST) * self.gain
+
+    @property
+    def fell_at_the_last_point(self) -> bool:
+        """Whether only one point shows a fall, and that one is not off the scale."""
+        values = self._stretches.values
+        return bool(
+            values[-2] > self.best - LOST * self.gain and values[-1] > self.start - self.gain
+        )
+
+    @property
+    def declined(self) -> bool:
+        """Whether it slid steadily from an early level to well below where it began."""
+        fall = self.best - self.final
+        return (
+            self._top <= self._last_third / 2
+            and self._is_sure(self._top, -1)
+            and -self.share(self.start, self.final) >= CLEAR_CHANGE
+            and _setback([-mean for mean in self._means[self._top :]]) <= STEADY_SETBACK * fall
+        )
+
+    def falls(self) -> list[int]:
+        """List the steps at which it surely lost a level that it had reached."""
+        found, peak = [], 0
+        for number, mean in enumerate(self._means):
+            reached = self._means[peak] - self.start
+            drop = self._means[peak] - mean
+            error = math.hypot(self._errors[peak], self._errors[number])
+            if reached >= LOST * self.gain and drop >= max(LOST * reached, SIGNIFICANT * error):
+                found.append(int(self.curve.steps[self._stretches.starts[number]]))
+                peak = number
+            elif drop < 0:
+                peak = number
+        return found
+
+    def share_lost(self) -> float:
+        """Return the share of the run, since it first did well, that it spent far below that."""
+        since = next(
+            n for n, mean in enumerate(self._means) if n == self._top or mean >= self._good
+        )
+        later = self._means[since:]
+        return sum(mean <= self.best - LOST * self.gain for mean in later) / len(later)
+
+    def fall_begins(self) -> int:
+        """Find the first step after which it never came back near its best."""
+        fall, starts, values = (
+            self.best - self.final,
+            self._stretches.starts,
+            self._stretches.values,
+        )
+        near_best = self.best - NEAR_BEST * fall
+        following = [*starts, len(values)][min(self._last_above(near_best) + 1, len(starts) - 1) :]
+        begin = following[0]
+        if SIGNIFICANT * self._stretches.scatter < NEAR_BEST * fall:  # The very point can be named.
+            good = np.flatnonzero(values[: following[1]] >= near_best)
+            begin = int(good[-1]) + 1 if len(good) else begin
+        return int(self.curve.steps[min(begin, len(values) - 1)])
+
+    @property
+    def _good(self) -> float:
+        return self.best - NEAR_BEST * self.gain
+
+    @property
+    def _last_third(self) -> int:
+        return 2 * (len(self._means) - 1) // 3
+
+    def _surest_start(self) -> tuple[float, float]:
+        """Choose the opening, the first stretch or the first fifth: whichever is most surely low.
+
+        The first episodes to end are few, and the short ones, which flatters them where steps cost.
+        """
+        stretches, fifth = self._stretches, max(1, len(self._means) // 5)
+        levels = [(stretches.opening, stretches.opening_error)]
+        if self._top >= fifth:
+            levels.append((self._means[0], self._errors[0]))
+            levels.append((sum(self._means[:fifth]) / fifth, sum(self._errors[:fifth]) / fifth))
+        return min(levels, key=lambda level: level[0] + 2 * level[1])
+
+    def _rose(self) -> bool:
+        stretches, means = self._stretches, self._means
+        typical_gain = median(means) - self.start
+        wander = stretches.wander
+        if typical_gain > NEAR_BEST * self.gain:  # Its swings are the policy's, if one end is calm.
+            wander = min(stretches.wanders[0], stretches.wanders[self._top])
+        error = max(math.hypot(self._start_error, self._errors[self._top]), wander)
+        if not self.gain > SIGNIFICANT * error:
+            return False
+        is_one_point = self.start == stretches.values[0] and stretches.values[1] >= self._good
+        if is_one_point and typical_gain < SIGNIFICANT_ALONE * error:
+            return False
+        share = self.share(self.start, self.best)
+        if share >= CLEAR_CHANGE or share < HELD_GAIN:
+            return share >= CLEAR_CHANGE
+        rise = self.best - stretches.opening
+        is_steady = _setback(means) < STEADY_SETBACK * rise
+        held = sum(mean >= self.best - STILL_RISING * self.gain for mean in means)
+        return is_steady and (share >= STEADY_GAIN or held >= LASTING * len(means))
+
+    def _is_sure(self, higher: int, lower: int) -> bool:
+        error = max(math.hypot(self._errors[higher], self._errors[lower]), self._stretches.wander)
+        return self._means[higher] - self._means[lower] > SIGNIFICANT * error
+
+    def _last_above(self, level: float) -> int:
+        return max((n for n, mean in enumerate(self._means) if mean >= level), default=self._top)
+
+
+def _setback(means: list[float]) -> float:
+    """Return the largest drop from an earlier level."""
+    return max(peak - mean for peak, mean in zip(accumulate(means, max), means, strict=True))

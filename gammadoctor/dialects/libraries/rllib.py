@@ -40,7 +40,8 @@ _EPISODES: dict[SignalName, tuple[Tag | str, ...]] = {
 
 _WRAPPER = (
     "# In your environment creator. RLlib will then log scaled returns.\n"
-    "env = gymnasium.wrappers.NormalizeReward(env, gamma={gamma})"
+    "from gymnasium.wrappers import NormalizeReward\n"
+    "env = NormalizeReward(env, gamma={gamma})"
 )
 _NO_CAP = (
     "\n# Or keep the rewards, and stop capping the critic's errors:\n"
@@ -56,19 +57,20 @@ _SAC: dict[str, Value] = {
 
 
 def _derive(settings: Settings) -> Settings:
-    """Work out whether SAC's temperature is fixed and whether observations are filtered."""
+    """Work out a fixed temperature, a filter of observations and the off-policy batch size."""
     derived = {}
     if number(settings, "alpha_rate") == 0 and "initial_alpha" in settings:
         derived["ent_coef"] = settings["initial_alpha"]
     if (found := settings.get("observation_filter")) and "MeanStd" in str(found.value):
         derived["norm_obs"] = Setting(True, found.source)
+    if "learning_starts" in settings and "train_batch_size" in settings:  # It has a replay buffer.
+        derived["batch_size"] = settings["train_batch_size"]
     return derived
 
 
 def _on_policy(set_up: SetUp) -> dict[str, Way]:
-    if (
-        set_up.algorithm.name != "PPO"
-    ):  # V-trace has no λ, and its minibatch must fit its fragments.
+    if set_up.algorithm.name != "PPO":
+        # V-trace has no λ. No minibatch is offered either, as it must fit the fragments.
         return {"gae_lambda": ""}
     is_early = set_up.has_saved("sgd_minibatch_size") and not set_up.has_saved("minibatch_size")
     name = "sgd_minibatch_size" if is_early else "minibatch_size"
@@ -89,19 +91,21 @@ def _optimization(rates: Argument) -> Recipe:
 
 
 def _special_in_old(set_up: SetUp) -> dict[str, Way]:
-    family = set_up.algorithm.family
-    if family is Family.SOFT_ACTOR_CRITIC:
+    if not set_up.algorithm.off_policy:
+        return _on_policy(set_up)
+    # Later versions obey the second name, which earlier ones would refuse in `training`.
+    batch_size = "config.train_batch_size = config.train_batch_size_per_learner = {value}"
+    ways: dict[str, Way] = {"batch_size": code(batch_size)}
+    if set_up.algorithm.family is Family.SOFT_ACTOR_CRITIC:
         rates = separate_rates(set_up, "critic_learning_rate", "actor_learning_rate")
-        return {
-            "learning_rate": _optimization(rates),
-            "ent_coef": code(
-                "config = config.training(initial_alpha={value})\n"
-                'config.optimization["entropy_learning_rate"] = 0.0'
-            ),
-        }
-    if family is Family.DETERMINISTIC_ACTOR:
-        return {"learning_rate": separate_rates(set_up, "critic_lr", "actor_lr")}
-    return {} if set_up.algorithm.off_policy else _on_policy(set_up)
+        ways["learning_rate"] = _optimization(rates)
+        ways["ent_coef"] = code(
+            "config = config.training(initial_alpha={value})\n"
+            'config.optimization["entropy_learning_rate"] = 0.0'
+        )
+    elif set_up.algorithm.family is Family.DETERMINISTIC_ACTOR:
+        ways["learning_rate"] = separate_rates(set_up, "critic_lr", "actor_lr")
+    return ways
 
 
 def _special_in_new(set_up: SetUp) -> dict[str, Way]:
@@ -153,7 +157,7 @@ OLD_STACK = Dialect(
         "observation_filter": ("observation_filter",),
         "learning_starts": ("num_steps_sampled_before_learning_starts",),
         "batch_size": ("minibatch_size", "sgd_minibatch_size"),
-        "train_batch_size": ("train_batch_size",),
+        "train_batch_size": ("_train_batch_size_per_learner", "train_batch_size"),
         "n_epochs": ("num_epochs", "num_sgd_iter"),
         "max_grad_norm": ("grad_clip",),
         "value_cap": ("vf_clip_param",),
@@ -184,7 +188,6 @@ OLD_STACK = Dialect(
             "max_grad_norm": "grad_clip",
         },
         off_policy={
-            "batch_size": "train_batch_size",
             "tau": "tau",
             "target_update_interval": "target_network_update_freq",
             "learning_starts": "num_steps_sampled_before_learning_starts",
@@ -240,7 +243,6 @@ NEW_STACK = replace(
         "actor_rate": ("actor_lr",),
         "alpha_rate": ("alpha_lr",),
         "observation_filter": (),  # It is saved, but ignored.
-        "train_batch_size": ("_train_batch_size_per_learner", "train_batch_size"),
     },
     defaults={**OLD_STACK.defaults, "SAC": _SAC | {"actor_rate": 3e-5}},
     axis=axes.counted_by(_RUNNERS + "num_env_steps_sampled_lifetime", "iterations"),

@@ -24,15 +24,20 @@ _NAMES = same(
 )
 
 # It comes after the model, which by then has monitored and vectorised any kind of environment,
-# and knows its own gamma. An EvalCallback raises unless its environment has the same wrappers.
+# and knows its own gamma. An EvalCallback may be built before this point, or after it.
 _VEC_NORMALIZE = """\
-# After the model is built, and before an EvalCallback is:
+# Just before model.learn():
+from stable_baselines3.common.callbacks import EvalCallback
 from stable_baselines3.common.vec_env import VecNormalize
+def wrap(env, training):
+    return VecNormalize(model._wrap_env(env), training, norm_obs={norm_obs}, norm_reward=False)
 if {is_lacking}:
-    model.set_env(VecNormalize(model.get_env(), norm_obs={norm_obs}, norm_reward=False))
-    if "eval_env" in locals():  # an EvalCallback's, which must be wrapped as env was
-        eval_env = model._wrap_env(eval_env)
-        eval_env = VecNormalize(eval_env, training=False, norm_obs={norm_obs}, norm_reward=False)
+    model.set_env(wrap(model.get_env(), training=True))
+    # An EvalCallback's environment needs the same wrappers as the model's.
+    for each in [each for each in locals().values() if isinstance(each, EvalCallback)]:
+        each.eval_env = wrap(each.eval_env, training=False)
+    if "eval_env" in locals():
+        eval_env = wrap(eval_env, training=False)
 normalizer = model.get_vec_normalize_env()"""
 
 _ON_POLICY: dict[str, Value] = {"gae_lambda": 0.95, "n_steps": 2048, "n_epochs": 10}
@@ -82,7 +87,7 @@ def _vec_normalize(change: Change) -> str:
 def _normalizers_gamma(change: Change) -> str:
     if "norm_reward" in change.fix:
         return _vec_normalize(change)
-    return f"# After the model is built:\nmodel.get_vec_normalize_env().gamma = {change.gamma}"
+    return f"# Just before model.learn():\nmodel.get_vec_normalize_env().gamma = {change.gamma}"
 
 
 def _unobeyed(set_up: SetUp) -> dict[str, Way]:
@@ -196,6 +201,7 @@ SB3 = Dialect(
         **{name: _REPLAY | {"learning_rate": 1e-3} for name in ("TD3", "DDPG", "TD3/DDPG")},
     },
     derive=_derive,
+    misleading="train/is_line_search_success",
     launchers={frozenset({"config.yml", "args.yml"}): _ZOO},
     spelling=Spelling(
         Syntax.KEYWORDS,

@@ -8,22 +8,18 @@ from gammadoctor.dialects.spell import (
     Spelling,
     Syntax,
     Way,
+    at_most,
     same,
     separate_rates,
 )
 from gammadoctor.model.run import Run
-from gammadoctor.model.settings import Settings
+from gammadoctor.model.settings import Settings, number
 from gammadoctor.model.signals import Form, SignalName
 
 # Its algorithms came from different authors, and name the same setting differently.
 _NAMES = {
     "PPO2": same("learning_rate ent_coef n_steps max_grad_norm") | {"gae_lambda": "lam"},
-    "PPO1": {
-        "learning_rate": "optim_stepsize",
-        "ent_coef": "entcoeff",
-        "gae_lambda": "lam",
-        "batch_size": "optim_batchsize",
-    },
+    "PPO1": {"learning_rate": "optim_stepsize", "ent_coef": "entcoeff", "gae_lambda": "lam"},
     "TRPO": {"gae_lambda": "lam", "target_kl": "max_kl"},
     "A2C": same("learning_rate ent_coef n_steps max_grad_norm"),
     "SAC": same("learning_rate ent_coef batch_size tau learning_starts target_update_interval"),
@@ -34,16 +30,19 @@ _NAMES = {
 }
 
 _VEC_NORMALIZE = """\
-# After the model is built, and before an EvalCallback is:
+# Just before model.learn(). The logged episode_reward then sums what the model is given.
 from stable_baselines.bench import Monitor
+from stable_baselines.common.callbacks import EvalCallback
 from stable_baselines.common.vec_env import DummyVecEnv, VecEnv, VecNormalize
-def normalized(env, **options):
-    if not isinstance(env, VecEnv):
-        env = DummyVecEnv([lambda: Monitor(env, None)])
-    return VecNormalize(env, norm_obs={norm_obs}, gamma=model.gamma, **options)
-model.set_env(normalized(env, norm_reward={norm_reward}))
-if "eval_env" in locals():  # an EvalCallback's, which must be wrapped as env was
-    eval_env = normalized(eval_env, norm_reward=False, training=False)"""
+def wrap(env, **options):
+    vectorised = env if isinstance(env, VecEnv) else DummyVecEnv([lambda: Monitor(env, None)])
+    return VecNormalize(vectorised, norm_obs={norm_obs}, gamma=model.gamma, **options)
+model.set_env(wrap(env, norm_reward={norm_reward}))
+# An EvalCallback's environment needs the same wrappers as the model's.
+for each in [each for each in locals().values() if isinstance(each, EvalCallback)]:
+    each.eval_env = wrap(each.eval_env, norm_reward=False, training=False)
+if "eval_env" in locals():
+    eval_env = wrap(eval_env, norm_reward=False, training=False)"""
 
 
 def _vec_normalize(change: Change) -> str:
@@ -57,7 +56,9 @@ def _special(set_up: SetUp) -> dict[str, Way]:
     name = set_up.algorithm.name
     ways: dict[str, Way] = {"norm_reward": _vec_normalize, "norm_obs": _vec_normalize}
     ways |= _NAMES.get(name, {})
-    if name == "DDPG":
+    if name == "PPO1":
+        ways["batch_size"] = at_most("optim_batchsize", number(set_up.settings, "n_steps"))
+    elif name == "DDPG":
         ways["learning_rate"] = separate_rates(set_up, "critic_lr", "actor_lr")
     return ways
 
@@ -115,6 +116,7 @@ SB2 = Dialect(
         "actor_rate": ("actor_lr",),
         "ent_coef": ("ent_coef", "entcoeff"),
         "batch_size": ("optim_batchsize", "batch_size"),
+        "n_steps": ("n_steps", "timesteps_per_actorbatch"),
         "target_kl": ("max_kl",),
         "target_update_interval": ("target_update_interval", "target_network_update_freq"),
         "norm_obs": ("norm_obs", "normalize_observations"),
@@ -122,7 +124,13 @@ SB2 = Dialect(
     defaults={
         "": {"gamma": 0.99},
         "PPO2": {"gae_lambda": 0.95, "n_steps": 128, "ent_coef": 0.01, "learning_rate": 2.5e-4},
-        "PPO1": {"gae_lambda": 0.95, "batch_size": 64, "ent_coef": 0.01, "learning_rate": 1e-3},
+        "PPO1": {
+            "gae_lambda": 0.95,
+            "n_steps": 256,
+            "batch_size": 64,
+            "ent_coef": 0.01,
+            "learning_rate": 1e-3,
+        },
         "TRPO": {"gae_lambda": 0.98, "target_kl": 0.01},
         "A2C": {"n_steps": 5, "ent_coef": 0.01, "learning_rate": 7e-4},
         "SAC": {"batch_size": 64, "tau": 0.005, "ent_coef": "auto", "learning_rate": 3e-4},

@@ -2,6 +2,7 @@
 
 import shutil
 import struct
+from pathlib import Path
 
 import numpy as np
 from tensorboard.compat.proto.event_pb2 import Event
@@ -79,4 +80,14 @@ def many(folder, count):
         shutil.copytree(
             demos[number % len(demos)], folder / f"group{number // 100}" / f"run{number}"
         )
+    return folder
+
+
+def mixed(folder, count):
+    """Copies of every run in the repository: the demos, the libraries' and the accuracy corpus."""
+    root = Path(__file__).parents[1]
+    tops = [resource("demo"), root / "tests/fixtures/libraries", root / "benchmarks/accuracy/runs"]
+    kinds = [each for top in tops for each in sorted(top.glob("*")) if each.is_dir()]
+    for number in range(count):
+        shutil.copytree(kinds[number % len(kinds)], folder / f"group{number // 100}" / f"run{number}")
     return folder

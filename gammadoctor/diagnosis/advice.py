@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from gammadoctor.diagnosis.progress import Standing
 from gammadoctor.diagnosis.symptom import Examination
-from gammadoctor.diagnosis.symptoms import critic, extent, returns, task, updates
+from gammadoctor.diagnosis.symptoms import critic, extent, horizon, returns, task, updates
 from gammadoctor.dialects.spell import takes_effect
 from gammadoctor.model.diagnosis import Fix, Outcome
 from gammadoctor.model.signals import MEASURE_WORDS, SignalName
@@ -74,7 +74,9 @@ def _finding_the_return(
 def _going_further(examination: Examination) -> Iterator[str]:
     """Advise a run that learned, and has not finished learning."""
     run = examination.features
-    if run.trend is None or run.trend.plateau or not examination[returns.rise_has_begun]:
+    if examination[returns.levelled_off] or not examination[returns.rise_has_begun]:
+        if looks := examination[horizon.sees_little_of_an_episode]:
+            yield f"{looks.evidence} If you hoped for more, {_SWEEP} upward."
         return
     measure = MEASURE_WORDS[run.measure_name]
     yield f"Its {measure} is still rising: train on, to about {run.at(2 * run.budget.end)}."

@@ -86,6 +86,7 @@ def _diagnosis(examination: Examination) -> Diagnosis:
         advice=tuple(advise(examination, cause.id if cause else None, fixes, candidates)),
         saved=reading.saved,
         candidates=candidates,
+        reward_terms=reading.reward_terms,
     )
 
 

@@ -160,7 +160,8 @@ RULES = (
     Rule("entropy_too_high", FAILED | BROKE, LIKELY, required=[policy.std_grew],
          supporting=[policy.bonus_is_large]),
     Rule("entropy_too_high", FAILED | LEARNED, STRONG,
-         required=[policy.still_random, policy.bonus_is_large]),
+         required=[policy.still_random, policy.bonus_is_large],
+         contradicting=[task.mostly_succeeds]),
     Rule("entropy_too_high", FAILED, LIKELY, required=[policy.temperature_is_hot]),
 
     Rule("numerical", ANY, CERTAIN, required=[numbers.loss_blows_up], critical=True),
@@ -173,6 +174,7 @@ RULES = (
 
     Rule("no_signal", NOT_LEARNED, LIKELY, required=[task.groups_are_tied]),
     Rule("no_signal", STALLED | HOLDING, LIKELY, required=[returns.flat_return]),
+    Rule("no_signal", STALLED, POSSIBLE, required=[returns.on_its_floor]),
 
     Rule("horizon_too_short", FAILED, STRONG,
          required=[horizon.episodes_outlast_horizon, returns.steady_decline, updates.kl_is_calm],
@@ -181,20 +183,33 @@ RULES = (
     Rule("horizon_too_short", FAILED | WEAK, LIKELY, required=[horizon.horizon_is_tiny],
          supporting=[critic.fit_is_good], contradicting=[task.mostly_succeeds]),
     Rule("horizon_too_short", FAILED, POSSIBLE,
-         required=[horizon.horizon_is_short, critic.fit_is_good],
-         contradicting=[extent.little_training, returns.rise_has_begun]),
+         required=[horizon.horizon_is_short],
+         contradicting=[extent.little_training, returns.rise_has_begun, critic.large_error,
+                        critic.fit_is_pinned]),
+    Rule("horizon_too_short", LEARNED, POSSIBLE,
+         required=[horizon.horizon_is_short, returns.levelled_off, episodes.episodes_still_fail],
+         contradicting=[task.mostly_succeeds]),
+    Rule("horizon_too_short", LEARNED, POSSIBLE,
+         required=[horizon.horizon_is_tiny, returns.levelled_off, critic.fit_is_poor],
+         contradicting=[task.mostly_succeeds]),
 
     Rule("horizon_too_long", FAILED | CREEPING, LIKELY,
          required=[critic.fit_is_poor, horizon.horizon_is_long],
          supporting=[horizon.lambda_is_high],
          contradicting=[critic.large_error, returns.flat_return, returns.steady_decline]),
+    Rule("horizon_too_long", FAILED | CREEPING, LIKELY,
+         required=[horizon.horizon_is_long, horizon.lambda_is_high],
+         contradicting=[critic.large_error, returns.flat_return, extent.little_training]),
     Rule("horizon_too_long", FAILED, POSSIBLE,
          required=[critic.values_drift, horizon.horizon_is_long],
          contradicting=[extent.little_training, returns.flat_return]),
 
     Rule("update_too_small", STALLED | WEAK | SHORT, LIKELY,
          required=[updates.kl_is_tiny, updates.rate_is_low], supporting=[policy.still_random],
-         contradicting=[policy.randomness_is_spent]),
+         contradicting=[policy.randomness_is_spent, critic.large_error]),
+    Rule("update_too_small", LEARNED, LIKELY,
+         required=[updates.kl_is_tiny, updates.rate_is_low, returns.rise_has_begun],
+         contradicting=[policy.randomness_is_spent, critic.large_error, returns.levelled_off]),
     Rule("update_too_small", STALLED, POSSIBLE, required=[updates.kl_is_tiny, policy.still_random],
          contradicting=[critic.large_error, critic.capped_error, returns.flat_return]),
 
@@ -202,7 +217,6 @@ RULES = (
          contradicting=[returns.flat_return, returns.steady_decline]),
 
     Rule("evaluation_gap", LEARNED | HOLDING, LIKELY, required=[episodes.evaluation_trails]),
-    Rule("evaluation_gap", FAILED, POSSIBLE, required=[episodes.evaluation_trails]),
 
     Rule("unstable", LEARNED | FAILED, POSSIBLE, required=[returns.repeated_falls]),
 
@@ -212,11 +226,13 @@ RULES = (
     Rule("needs_more_steps", SHORT, POSSIBLE, required=[extent.little_training]),
     *(
         Rule("needs_more_steps", STALLED, POSSIBLE, required=[sign],
-             contradicting=[extent.long_run, returns.steady_decline])
+             contradicting=[extent.long_run, returns.ends_lower])
         for sign in (extent.little_training, extent.still_exploring, returns.rise_has_begun)
     ),
     Rule("needs_more_steps", STALLED, POSSIBLE, required=[extent.early_in_plan],
          contradicting=[returns.steady_decline]),
+    Rule("needs_more_steps", STALLED, POSSIBLE, required=[policy.barely_narrowed],
+         contradicting=[returns.ends_lower]),
 )
 # fmt: on
 

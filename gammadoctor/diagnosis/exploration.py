@@ -13,6 +13,8 @@ from gammadoctor.model.signals import SignalName
 SPENT_ENTROPY = 0.1
 # Of a Gaussian policy's first std. Policies that learn well end at a tenth or more.
 SPENT_STD = 0.03
+# Of a fresh policy's entropy or std. A policy that is learning gives up more than a tenth.
+STILL_RANDOM = 0.9
 # Nats. One dimension of a unit Gaussian, 1.419, lies 0.033 from four even actions.
 UNIT_GAUSSIAN_TOLERANCE = 0.02
 
@@ -46,6 +48,10 @@ class Randomness:
     def left(self) -> float:
         """The share of a fresh policy's that remains late in the run."""
         return self.curve.late / self.full
+
+    @property
+    def has_narrowed(self) -> bool:
+        return self.left < STILL_RANDOM
 
     def spent_since(self) -> int | None:
         """Find the step from which next to none is left."""

@@ -20,6 +20,7 @@ from gammadoctor.model.signals import Form, Signal, SignalName
 from gammadoctor.model.words import count
 
 _USUAL_GAMMA, _USUAL_LEARNING_RATE, _USUAL_VF_COEF = 0.99, 3e-4, 0.5
+_RATES_THAT_ADAPT = 20  # An adaptive schedule has moved within so many updates.
 _LONGEST_HORIZON = 1000  # Values take longer than any run to build up further.
 
 
@@ -189,8 +190,13 @@ class Features:
             if number(self.reading.settings, "learning_rate", known_only=True) is None:
                 rate = float(f"{rates.part(0, 0.1).max():.6g}")
                 found["learning_rate"] = Setting(rate, source)
-            if rates.highest > rates.first and _turns(rates) > len(self.reading.run.launches) * 2:
+            is_unsaved = not number(self.reading.settings, "adaptive_rate", known_only=True)
+            if rates.highest > rates.first and _turns(rates) > 2 * max(
+                1, len(self.reading.run.launches)
+            ):
                 found["adaptive_rate"] = Setting(True, source)
+            elif is_unsaved and len(rates) > _RATES_THAT_ADAPT and rates.highest == rates.lowest:
+                found["adaptive_rate"] = Setting(False, source)
         alpha = self.curves.get(SignalName.TEMPERATURE)
         if alpha and self.algorithm.family == Family.SOFT_ACTOR_CRITIC and len(alpha) > 1:
             is_tuned = alpha.highest > alpha.lowest

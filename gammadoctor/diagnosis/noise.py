@@ -13,6 +13,7 @@ from gammadoctor.diagnosis.curve import Curve, quantile
 from gammadoctor.model.run import Floats, Ints
 
 _CUSTOMARY_WINDOW = 100
+_LEAST_TO_TELL = 30  # Points that can show whether neighbours are alike.
 _LEVEL_OVER_SCATTER = math.sqrt(1.5 * _CUSTOMARY_WINDOW)  # For a running mean of that window.
 # How many stretches to use, if the error of each stays under this share of the curve's range.
 _RESOLUTIONS = ((40, 0.06), (20, 0.07), (10, 0.1), (5, math.inf))
@@ -50,61 +51,59 @@ class Stretches:
     errors: list[float]
     opening: float
     opening_error: float
-    opening_points: int
     scatter: float
     wander: float
     wanders: list[float]
 
 
-def stretches(curve: Curve, running: RunningMean | None, named_mean: bool = False) -> Stretches:
-    """Cut a curve of three or more points into as many stretches as its noise allows.
-
-    Args:
-        curve: A measure of progress.
-        running: How its library averages it, if that is known.
-        named_mean: Whether its tag calls it an average, which the points must bear out.
-    """
+def stretches(curve: Curve, running: RunningMean | None) -> Stretches:
+    """Cut a curve of three or more points into as many stretches as its noise allows."""
     values = _without_strays(curve.values)
-    scatters = _scatters(values, 1)
+    scatters = _scatters(values, 1) * _doubt(len(values)) ** 2
     scatter = math.sqrt(scatters.sum() / len(scatters))
-    is_smooth = _is_smooth(values, scatter)
-    if running is None and is_smooth and named_mean and _settles(values):
-        running = RunningMean(_CUSTOMARY_WINDOW, np.arange(1.0, len(values) + 1))
-    if is_smooth is False:
-        running = None
     starts, counts, means = _means(curve.steps, values, scatter)
     # Learning may be over within the first stretch, so the opening is as short as noise allows.
-    needed = (10 * scatter / max(float(means.max() - means.min()), 1e-300)) ** 2
-    count = max(1, math.ceil(min(len(values) // 20, needed)))
+    relative_noise = 10 * scatter / (float(means.max() - means.min()) or 1)
+    count = max(1, math.ceil(min(len(values) // 20, relative_noise * relative_noise)))
     # Returns scatter more as they grow, so a stretch with enough points is judged by its own.
     own = np.add.reduceat(np.concatenate([scatters[:1], scatters, scatters[-1:]]), starts)
     errors = np.sqrt((own + 4 * scatter * scatter) / ((counts + 4) * counts))
     early = scatters[: max(8, len(values) // 4)]
     opening_error = math.sqrt(early.sum() / len(early) / count)
-    if running:
-        spread, episodes = _spread_of_episodes(values, running), running.episodes
+    wander = 0.0
+    if running is None:
+        wander = _wander(means) if _is_smooth(values, scatter) else 0.0
+    elif not _are_independent(moves := _moves(values, running)):
+        spread, episodes = _spread_of_episodes(moves), running.episodes
         behind = np.minimum(episodes[starts + counts // 2], running.window)
         added = episodes[starts + counts - 1] - episodes[starts]
         errors = np.maximum(errors, spread / np.sqrt(np.maximum(behind, added)))
-        behind_opening = max(min(episodes[count // 2], running.window), episodes[count] / 2)
-        opening_error = max(opening_error, spread / math.sqrt(min(behind_opening, behind[0])))
-    wander = _wander(means) if is_smooth and not running else 0.0
-    wanders = (
-        np.minimum(wander, _LEVEL_OVER_SCATTER * np.sqrt(own / counts)) if wander else errors * 0
-    )
-    opening = float(values[:count].sum()) / count
+        behind_opening = min(episodes[(count - 1) // 2], running.window)
+        opening_error = max(opening_error, spread / math.sqrt(behind_opening))
+    calm = _LEVEL_OVER_SCATTER * np.sqrt(own / counts) if wander else errors
     return Stretches(
         values,
         starts.tolist(),
         means.tolist(),
         errors.tolist(),
-        opening,
+        float(values[:count].sum()) / count,
         opening_error,
-        count,
         scatter,
         wander,
-        wanders.tolist(),
+        np.minimum(wander, calm).tolist(),
     )
+
+
+def customary_running_mean(curve: Curve, is_named_so: bool) -> RunningMean | None:
+    """Take a curve that has a point for each episode for a running mean, if it looks like one.
+
+    Its name must say so, or else it must begin jumpy and calm down, as such a mean does.
+    """
+    moves = np.abs(np.diff(curve.values[:_LEAST_TO_TELL]))  # The nth is an nth of an episode's.
+    settles = len(moves) > 10 and moves[:4].mean() > 3 * moves[8:].mean()
+    if curve.end - curve.begin >= len(curve) or not (is_named_so or settles):
+        return None
+    return RunningMean(_CUSTOMARY_WINDOW, np.arange(1.0, len(curve) + 1))
 
 
 def _without_strays(values: Floats) -> Floats:
@@ -132,27 +131,20 @@ def _scatters(values: Floats, lag: int) -> Floats:
 def _capped_squares(values: Floats) -> Floats:
     """Square the values and cap the largest few, lest a collapse count as noise."""
     squares = values * values
-    share = min(0.99, max(0.5, 1 - 3 / len(squares)))
-    return np.minimum(squares, quantile(squares, share), out=squares)
+    middle, high = len(squares) // 2, max(len(squares) // 2, len(squares) * 99 // 100 - 3)
+    ordered = np.partition(squares, (middle, high))
+    return np.minimum(squares, max(ordered[high], 16 * ordered[middle]), out=squares)
 
 
-def _is_smooth(values: Floats, scatter: float) -> bool | None:
-    """Whether neighbours are more alike than points three apart; None if too few can tell.
+def _is_smooth(values: Floats, scatter: float) -> bool:
+    """Whether neighbours are plainly more alike than points three apart.
 
     The ratio of the two scatters is 1 for independent points, and √3 for a running mean.
     """
-    if len(values) < 30:
-        return None
-    wider = _scatters(values, 3)
-    return bool(math.sqrt(wider.sum() / len(wider)) > 1.25 * scatter)
-
-
-def _settles(values: Floats) -> bool:
-    """Whether a curve begins jumpy and calms down, as a running mean does while it fills."""
-    if len(values) < _CUSTOMARY_WINDOW:
+    if len(values) < _LEAST_TO_TELL:
         return False
-    moves = np.abs(np.diff(values[:40]))  # The nth point moves it by an nth of its own size.
-    return bool(moves[:5].mean() > 4 * moves[15:].mean())
+    wider = _scatters(values, 3)
+    return bool(math.sqrt(wider.sum() / len(wider)) * _doubt(len(values)) > 1.25 * scatter)
 
 
 def _means(steps: Ints, values: Floats, scatter: float) -> tuple[Ints, Ints, Floats]:
@@ -170,24 +162,44 @@ def _means(steps: Ints, values: Floats, scatter: float) -> tuple[Ints, Ints, Flo
     return starts, counts, means
 
 
-def _spread_of_episodes(values: Floats, running: RunningMean) -> float:
-    """Estimate the standard deviation of single episodes from the moves of their running mean."""
+def _moves(values: Floats, running: RunningMean) -> Floats:
+    """Scale a running mean's moves so that, in pure noise, each varies as one episode does."""
     # It is logged again while no episode ends, and parallel episodes may all end at once.
     is_new = np.ones(len(values), bool)
-    is_new[1:] = values[1:] != values[:-1]
+    ended = running.episodes[1:] - running.episodes[:-1]
+    is_new[1:] = (values[1:] != values[:-1]) | (ended > running.window / 2)
     window, episodes, values = running.window, running.episodes[is_new], values[is_new]
     filled = 1 / np.minimum(episodes, window)
     replaced = np.maximum(episodes, window)
     replaced = np.minimum(replaced[1:] - replaced[:-1], window)
     variances = filled[:-1] - filled[1:] + replaced * (2 / window**2)
     moving = variances > 0
-    moves = (values[1:] - values[:-1])[moving] / np.sqrt(variances[moving])
+    return np.asarray((values[1:] - values[:-1])[moving] / np.sqrt(variances[moving]))
+
+
+def _are_independent(moves: Floats) -> bool:
+    """Whether each move is plainly undone by the next, as happens between independent points."""
+    if len(moves) < _LEAST_TO_TELL:
+        return False
+    centred = moves - moves.sum() / len(moves)
+    limit = max(0.3, 3.5 / math.sqrt(len(moves)))
+    return bool(centred[1:] @ centred[:-1] < -limit * (centred @ centred))
+
+
+def _doubt(count: int) -> float:
+    """Widen an error that was estimated from few points, much as Student's t does."""
+    return 1 + 4 / count
+
+
+def _spread_of_episodes(moves: Floats) -> float:
+    """Estimate the standard deviation of single episodes."""
     if len(moves) < 2:  # It has only stepped from one level to another.
         return 0.0
     squares = _capped_squares(moves[1:] - moves[:-1])  # A trend is in both, and cancels.
     # Were it all noise, the first half would be as noisy as the rest.
     half = squares[: (len(squares) + 1) // 2]
-    return math.sqrt(min(squares.sum() / len(squares), 2 * half.sum() / len(half)) / 2)
+    variance = min(squares.sum() / len(squares), 3 * half.sum() / len(half)) / 2
+    return math.sqrt(variance) * _doubt(len(moves))
 
 
 def _wander(means: Floats) -> float:

@@ -6,6 +6,7 @@ from enum import StrEnum
 import numpy as np
 
 from gammadoctor.diagnosis.curve import Curve, Curves, quantile
+from gammadoctor.diagnosis.trend import CLEAR_CHANGE, Trend
 from gammadoctor.model.run import Run
 from gammadoctor.model.signals import Signal, SignalName
 
@@ -70,11 +71,13 @@ def without_refills(curve: Curve, lengths: Curve | None, resumed_at: list[int]) 
     return curve[keep] if keep.any() else curve
 
 
-def breaks(curve: Curve, curves: Curves, resumed_at: list[int]) -> list[Break]:
+def breaks(trend: Trend, curves: Curves, resumed_at: list[int]) -> list[Break]:
     """Find new lessons, a new episode limit, and the resumes at which the curve fell at once."""
+    curve = trend.curve
     found = [_break(curve, Reason.LESSON, step, step) for step in _lessons(curves)]
     found += [_break(curve, Reason.LIMIT, *steps) for steps in _new_limit(curves)]
-    found += [_fall_at_resume(curve, step) for step in resumed_at]
+    falls = filter(None, (_fall_at_resume(curve, step) for step in resumed_at))
+    found += [each for each in falls if -trend.share(each.before, each.after) >= CLEAR_CHANGE]
     return sorted(filter(None, found), key=lambda each: each.step)
 
 

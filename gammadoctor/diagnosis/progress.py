@@ -9,10 +9,10 @@ from gammadoctor.diagnosis import budget, phases
 from gammadoctor.diagnosis.budget import Budget
 from gammadoctor.diagnosis.curve import Curve, Curves
 from gammadoctor.diagnosis.exploration import Randomness
-from gammadoctor.diagnosis.noise import stretches
+from gammadoctor.diagnosis.noise import customary_running_mean, stretches
 from gammadoctor.diagnosis.phases import Break, Reason
 from gammadoctor.diagnosis.trend import Trend
-from gammadoctor.dialects.guess import says_running_mean
+from gammadoctor.dialects import guess
 from gammadoctor.dialects.translate import Reading
 from gammadoctor.model.diagnosis import Outcome, Phase, Progress
 from gammadoctor.model.signals import SignalName
@@ -33,8 +33,10 @@ SURVIVAL = 30
 MOSTLY_SUCCEEDS = 0.5
 # Times the first episodes' length. Where every step costs, living this much longer hides learning.
 LONGER_LIFE = 20.0
-# ELO points that count as the measure's size: 400 are odds of ten to one.
-ELO_SCALE = 400.0
+# Episodes. They fill a library's running mean only three times over.
+SCARCE_EPISODES = 300
+# ELO points that count as the measure's size: 200 more win three games in four.
+ELO_SCALE = 200.0
 
 _MEASURES = (
     SignalName.ELO,  # In self-play the return sums to nothing, however strong the players.
@@ -117,7 +119,7 @@ class Judge:
             lengths = self._curves.get(SignalName.EPISODE_LENGTH)
             curve = phases.without_refills(curve, lengths, resumed_at)
         whole = self._of_curve(name, curve)
-        breaks = phases.breaks(curve, self._curves, resumed_at) if whole.trend else []
+        breaks = phases.breaks(whole.trend, self._curves, resumed_at) if whole.trend else []
         return self._in_phases(name, curve, whole, breaks) if breaks else whole
 
     def _in_phases(
@@ -163,9 +165,10 @@ class Judge:
             return Judgement(progress, Standing.SHORT, curve)
         signal = self._reading.signals[name]
         running = budget.running_mean(self._reading, self._curves, curve, signal.window)
-        named_mean = signal.guessed and says_running_mean(signal.tag)
+        if signal.guessed and guess.says_mean(signal.tag):
+            running = customary_running_mean(curve, guess.says_running_mean(signal.tag))
         scales = {SignalName.ELO: ELO_SCALE, SignalName.SUCCESS_RATE: 1.0}
-        trend = Trend(curve, stretches(curve, running, named_mean), scales.get(name))
+        trend = Trend(curve, stretches(curve, running), scales.get(name))
         carries_on = not is_phase and self._carries_on(name, trend)
         outcome, standing = self._outcome(name, trend, carries_on)
         failure = (trend.fall_begins(), curve.end) if outcome == Outcome.COLLAPSED else None
@@ -180,7 +183,7 @@ class Judge:
     ) -> tuple[Outcome, Standing]:
         is_average = bool(self._reading.signals[name].window)
         collapsed = trend.collapsed and (is_average or not trend.fell_at_the_last_point)
-        if collapsed or not trend.rose:
+        if collapsed or not (trend.rose or self._rose_on_few_episodes(trend)):
             if self._budget.is_small and not (collapsed and trend.rose and self._budget.updates):
                 return Outcome.TOO_SHORT, Standing.SHORT
             if collapsed:
@@ -195,6 +198,13 @@ class Judge:
         if is_a_return and not carries_on and trend.share(trend.start, trend.final) < WEAK_GAIN:
             return Outcome.LEARNED, Standing.CAPPED if trend.plateau else Standing.CREEPING
         return Outcome.LEARNED, Standing.LEARNED
+
+    def _rose_on_few_episodes(self, trend: Trend) -> bool:
+        """Whether a likely rise will do, as long episodes are few and the policy has changed."""
+        spent, randomness = self._budget, self._randomness
+        if randomness is None or spent.episodes is None or not spent.many_updates:
+            return False
+        return spent.episodes < SCARCE_EPISODES and randomness.has_narrowed and trend.probably_rose
 
     def _is_uninformative(self, curve: Curve) -> bool:
         """Whether a return is one positive number throughout, in episodes that are no failures."""

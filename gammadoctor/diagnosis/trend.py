@@ -1,7 +1,7 @@
 """Whether a measure of progress rose, fell or went nowhere, beyond its noise."""
 
 import math
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from statistics import median
 
 import numpy as np
@@ -11,8 +11,10 @@ from gammadoctor.diagnosis.noise import Stretches
 
 # Standard errors. The best of 40 stretches of pure noise is about 2.2 above their mean.
 SIGNIFICANT = 4.0
-# Standard errors, for a rise that rests on the first point alone: one odd episode is common.
-SIGNIFICANT_ALONE = 10.0
+# Standard errors. Nine to one, which will do for the direction of a change that is not in doubt.
+PROBABLE = 1.3
+# Standard errors, for a rise that is small, or that rests on the first point alone.
+VERY_SIGNIFICANT = 10.0
 # Of the measure's size. Failing runs drift by up to a fifth as their policy narrows.
 CLEAR_CHANGE = 0.22
 # Of the measure's size. A smaller rise counts if it is steady, as much of a return can be constant.
@@ -65,6 +67,16 @@ class Trend:
         return self.final - self._means[self._last_third] < STILL_RISING * self.gain
 
     @property
+    def probably_rose(self) -> bool:
+        """Whether it ends far above its start, probably beyond its noise and with no setback."""
+        gain = self.final - self.start
+        return (
+            gain > PROBABLE * math.hypot(self._start_error, self._errors[-1])
+            and self.share(self.start, self.final) >= 2 * CLEAR_CHANGE
+            and _setback(self._means) < NEAR_BEST * gain
+        )
+
+    @property
     def has_slipped(self) -> bool:
         """Whether it ends plainly below its best."""
         return self.best - self.final > STILL_RISING * self.gain
@@ -93,15 +105,18 @@ class Trend:
         if _setback(means[: self._last_above(self._good) + 1]) >= ALL_BUT_LOST * fall:
             last = means[-max(1, len(means) // 5) :]
             fall = self.best - sum(last) / len(last)
-        return fall >= (LOST if is_sure else ALL_BUT_LOST) * self.gain
+        lasting = max(map(min, pairwise(means)))  # One lucky stretch is no level.
+        is_lost = fall - (self.best - lasting) >= LOST * (lasting - self.start)
+        return (
+            is_sure and is_lost and fall >= LOST * self.gain
+        ) or fall >= ALL_BUT_LOST * self.gain
 
     @property
     def fell_at_the_last_point(self) -> bool:
         """Whether only one point shows a fall, and that one is not off the scale."""
-        values = self._stretches.values
-        return bool(
-            values[-2] > self.best - LOST * self.gain and values[-1] > self.start - self.gain
-        )
+        values, halfway = self._stretches.values, self.best - LOST * self.gain
+        is_alone = min(values[-2], self._means[-2]) > halfway
+        return bool(is_alone and values[-1] > self.start - self.gain)
 
     @property
     def declined(self) -> bool:
@@ -116,14 +131,14 @@ class Trend:
 
     def falls(self) -> list[int]:
         """List the steps at which it surely lost a level that it had reached."""
-        found, peak = [], 0
+        found, peak, base = [], 0, self.start
         for number, mean in enumerate(self._means):
-            reached = self._means[peak] - self.start
+            reached = self._means[peak] - base
             drop = self._means[peak] - mean
             error = math.hypot(self._errors[peak], self._errors[number])
             if reached >= LOST * self.gain and drop >= max(LOST * reached, SIGNIFICANT * error):
                 found.append(int(self.curve.steps[self._stretches.starts[number]]))
-                peak = number
+                peak, base = number, min(mean, self.start)
             elif drop < 0:
                 peak = number
         return found
@@ -181,7 +196,7 @@ class Trend:
         if not self.gain > SIGNIFICANT * error:
             return False
         is_one_point = self.start == stretches.values[0] and stretches.values[1] >= self._good
-        if is_one_point and typical_gain < SIGNIFICANT_ALONE * error:
+        if is_one_point and typical_gain < VERY_SIGNIFICANT * error:
             return False
         share = self.share(self.start, self.best)
         if share >= CLEAR_CHANGE or share < HELD_GAIN:
@@ -189,7 +204,8 @@ class Trend:
         rise = self.best - stretches.opening
         is_steady = _setback(means) < STEADY_SETBACK * rise
         held = sum(mean >= self.best - STILL_RISING * self.gain for mean in means)
-        return is_steady and (share >= STEADY_GAIN or held >= LASTING * len(means))
+        is_held = held >= LASTING * len(means) and self.gain > VERY_SIGNIFICANT * error
+        return is_steady and (share >= STEADY_GAIN or is_held)
 
     def _is_sure(self, higher: int, lower: int) -> bool:
         error = max(math.hypot(self._errors[higher], self._errors[lower]), self._stretches.wander)

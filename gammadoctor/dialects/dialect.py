@@ -61,6 +61,7 @@ class Dialect:
         policy_tags: Tags that belong to one policy, whose name is each pattern's first group.
             The first pattern matches only the policies that learn.
         reward_terms: Matches the tags of the reward's terms; its first group is a term's name.
+        reward_terms_axis: Where those count other steps than the rest of the log.
         misleading: Matches tags that their words would have taken for a signal.
     """
 
@@ -80,6 +81,7 @@ class Dialect:
     logs_every_update: bool = False
     policy_tags: tuple[str, ...] = ()
     reward_terms: str = ""
+    reward_terms_axis: AxisOf | None = None
     misleading: str = ""
 
     def defaults_for(self, algorithm: str | None) -> dict[str, Value]:

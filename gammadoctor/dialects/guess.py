@@ -234,6 +234,11 @@ def may_measure_progress(tags: Iterable[str]) -> list[str]:
     return sorted(rest, key=lambda tag: -len(words(tag) & likely))
 
 
+def says_mean(tag: str) -> bool:
+    """Whether a tag is called a mean, which may be of one batch or of recent episodes."""
+    return says_running_mean(tag) or bool(words(tag) & {"mean", "avg", "average"})
+
+
 def says_running_mean(tag: str) -> bool:
-    """Whether a tag's name suggests a mean over recent episodes."""
-    return bool(words(tag) & {*_SMOOTHED, "mean", "avg", "average", "100"})
+    """Whether a tag is called a mean of recent episodes."""
+    return bool(words(tag) & {*_SMOOTHED, "100"})

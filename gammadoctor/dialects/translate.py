@@ -69,12 +69,13 @@ def translate(run: Run, corrections: TagMap, around: Surroundings) -> Reading:
     corrections = {name: tag for name, tag in corrections.items() if not tag or tag in run.scalars}
     is_rl = identify.is_rl(dialect, tags) or any(corrections.values())
     saved = recover(run, _keys(dialect), around) if is_rl else Recovered()
-    named = saved.settings.get("algo")
+    found = {**dialect.derive(saved.settings), **saved.settings}
+    named = found.get("algo")
     algorithm = identify.algorithm(algorithm, str(named.value) if named else "", run.path.name)
-    settings = {**_assumed(dialect, algorithm.name), **dialect.derive(saved.settings)}
-    settings |= saved.settings
+    settings = {**_assumed(dialect, algorithm.name), **found}
     axis = dialect.axis(run, settings)
     terms = identify.reward_terms(dialect, tags)
+    terms_axis = dialect.reward_terms_axis(run, settings) if dialect.reward_terms_axis else axis
     launchers = (each for files, each in dialect.launchers.items() if files <= set(saved.sources))
     return Reading(
         run=run,
@@ -86,7 +87,9 @@ def translate(run: Run, corrections: TagMap, around: Surroundings) -> Reading:
         signals=_signals(run, tags, dialect, algorithm, settings, axis, corrections)
         if is_rl
         else {},
-        reward_terms={name: conversion.moved(run.scalars[t], axis) for name, t in terms.items()},
+        reward_terms={
+            name: conversion.moved(run.scalars[t], terms_axis) for name, t in terms.items()
+        },
         settings=settings,
         saved=saved.everything,
         notices=tuple(saved.notices),
@@ -128,7 +131,7 @@ def _signals(
         elif not ways and (tag := corrections[name]):
             ways = [(tag, _unknown_way(name, tag, run))]
         if ways:
-            signal = conversion.converted(run, *_first_in_use(ways, run), axis, settings)
+            signal = conversion.converted(run, *_first_in_use(name, ways, run), axis, settings)
             signals[name] = replace(signal, guessed=True) if is_guess else signal
     if guessed and signals:
         own = (signal for signal in signals.values() if not signal.guessed)
@@ -137,11 +140,15 @@ def _signals(
     return conversion.with_dropped_nans(signals) if dialect.drops_nan else signals
 
 
-def _first_in_use(ways: Sequence[tuple[str, Tag]], run: Run) -> tuple[str, Tag]:
-    """Pass over a tag that is always 0, as POCA's group reward is in a task that pays none."""
+def _first_in_use(name: SignalName, ways: Sequence[tuple[str, Tag]], run: Run) -> tuple[str, Tag]:
+    """Pass over a tag that is not in use, such as a group reward of POCA that is always 0."""
     if len(ways) == 1:
         return ways[0]
-    return next((each for each in ways if run.scalars[each[0]].values.any()), ways[0])
+
+    def is_in_use(series: Series) -> bool:
+        return _is_a_curve(series) if name == SignalName.TEMPERATURE else bool(series.values.any())
+
+    return next((each for each in ways if is_in_use(run.scalars[each[0]])), ways[0])
 
 
 def _guessed_ways(

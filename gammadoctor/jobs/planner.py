@@ -22,17 +22,16 @@ def plan(job: Job) -> None:
     if not all(run.over for run in progress.of(job).runs):
         return
     diagnoses = list(Watch(job).refresh().values())
-    # The seeds may disagree: the cause that most of them show comes first, and a mere guess last.
+    # The seeds may disagree: the cause that most of them show comes first.
     votes = Counter(each.cause for each in diagnoses)
     diagnoses.sort(key=lambda each: -votes[each.cause])
-    named = [each.fixes for each in diagnoses if each.cause != "undetermined"]
-    guessed = [fix for each in diagnoses if each.cause == "undetermined" for fix in each.fixes]
     fixes = [
-        *(f for each in named for f in each[:1]),
+        *(fix for each in diagnoses for fix in each.fixes[:1]),
         *probed[:1],
-        *(f for each in named for f in each[1:]),
+        *(fix for each in diagnoses for fix in each.fixes[1:]),
+        *probed[1:],
     ]
-    offered = arms.candidates([*fixes, *guessed, *probed[1:]], job.settings)
+    offered = arms.candidates(fixes, job.settings)
     notes = list(job.notes)
     if not (found := arms.chosen(offered, ())):
         usual = Fix("normalise", "", "", {"norm_obs": True, "norm_reward": True})

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from gammadoctor.model.run import Run, Value
+from gammadoctor.model.run import Run, Series, Value
 from gammadoctor.model.settings import Setting, Settings
 from gammadoctor.model.signals import SignalName, Signals
 
@@ -176,6 +176,7 @@ class Diagnosis:
     advice: tuple[str, ...]
     saved: Mapping[str, Value] = field(default_factory=dict)
     candidates: tuple[str, ...] = ()
+    reward_terms: Mapping[str, Series] = field(default_factory=dict)
 
     @property
     def outcome(self) -> Outcome:

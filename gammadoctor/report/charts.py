@@ -8,7 +8,7 @@ import numpy as np
 
 from gammadoctor.model.diagnosis import Check, Diagnosis, Span, Status
 from gammadoctor.model.run import Floats, Series
-from gammadoctor.model.signals import SignalName
+from gammadoctor.model.signals import MEASURE_WORDS, Form, Signal, SignalName
 from gammadoctor.model.words import figure
 
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
@@ -21,12 +21,14 @@ _SPAN_DECADES = {
     SignalName.STD,
     SignalName.TEMPERATURE,
 }
+_BESIDE = {SignalName.RETURN: SignalName.EVAL_RETURN, SignalName.EVAL_RETURN: SignalName.RETURN}
 _TITLES = {
     SignalName.RETURN: "Episode return",
     SignalName.EVAL_RETURN: "Evaluation return",
-    SignalName.STEP_REWARD: "Mean reward of a step (the return is not logged)",
+    SignalName.ELO: "ELO",
+    SignalName.STEP_REWARD: "Reward per step",
     SignalName.KL: "KL divergence",
-    SignalName.Q_VALUE: "Q",
+    SignalName.Q_VALUE: "Value estimate",
     SignalName.STD: "Action std",
 }
 
@@ -103,31 +105,43 @@ def _window_sums(values: Floats, width: int) -> Floats:
 
 
 def of_return(diagnosis: Diagnosis) -> Chart:
-    """The return with the failure shaded and restarts marked."""
-    signals = diagnosis.signals
-    rewards = [
-        name
-        for name in (SignalName.RETURN, SignalName.EVAL_RETURN, SignalName.STEP_REWARD)
-        if name in signals
-    ]
-    if not rewards:
-        return Chart("Episode return", empty="The return is not logged.")
-    name = diagnosis.progress.signal or rewards[0]
+    """Chart the measure of progress, with the failure shaded and restarts and phases marked."""
+    signals, progress = diagnosis.signals, diagnosis.progress
+    name = progress.signal or next((each for each in MEASURE_WORDS if each in signals), None)
+    if name is None:
+        return Chart("Episode return", empty="No return was found in this log.")
     signal, lines = signals[name], []
-    values = signal.series.values
+    values, label = signal.series.values, _label(signal)
     if _is_noisy(values):
-        lines.append(line(signal.series, signal.tag, style=Style.FAINT))
+        lines.append(line(signal.series, label, style=Style.FAINT))
         lines.append(Line(lines[0].x, smoothed(values, len(values) // 40), "moving mean"))
     else:
-        lines.append(line(signal.series, signal.tag))
-    if name == SignalName.RETURN and SignalName.EVAL_RETURN in signals:
-        lines.append(
-            line(signals[SignalName.EVAL_RETURN].series, signals[SignalName.EVAL_RETURN].tag, 1)
-        )
+        lines.append(line(signal.series, label))
+    other = signals.get(_BESIDE[name]) if name in _BESIDE else None
+    if other:
+        lines.append(line(other.series, other.tag, 1))
     for number, branch in enumerate(signal.abandoned):
         lines.append(line(branch, "" if number else "abandoned at a restart", 6, Style.DASHED))
-    marks = [(float(step), "restart") for step in signal.restarts]
-    return Chart(_TITLES[name], lines, diagnosis.step_unit, diagnosis.progress.failure, marks)
+    marks = dict.fromkeys(signal.restarts, "restart")
+    marks |= {each.steps[0]: each.begun_by.removeprefix("a ") for each in progress.phases[1:]}
+    return Chart(_title(name), lines, diagnosis.step_unit, progress.failure, list(marks.items()))
+
+
+def of_evidence(diagnosis: Diagnosis) -> Chart | None:
+    """Chart what the first finding rests on, unless the return or a checklist step shows it."""
+    if not diagnosis.findings:
+        return None
+    finding = diagnosis.findings[0]
+    if finding.id == "reward_terms":
+        terms = sorted(diagnosis.reward_terms.items(), key=lambda t: -abs(t[1].values[-1]))
+        lines = [line(series, name, n) for n, (name, series) in enumerate(terms[: len(COLOURS)])]
+        return Chart("Largest reward terms", lines, diagnosis.step_unit)
+    shown = {None, *(check.signal for check in diagnosis.checklist)}
+    if measure := diagnosis.progress.signal:
+        shown |= {measure, _BESIDE.get(measure)}
+    if finding.signal is None or finding.signal in shown:
+        return None
+    return of_signal(diagnosis, finding.signal)
 
 
 def of_check(diagnosis: Diagnosis, check: Check) -> Chart:
@@ -155,17 +169,23 @@ def of_signal(diagnosis: Diagnosis, name: SignalName, shade: Span | None = None)
             len(positive) > 0.98 * np.count_nonzero(values == values)
             and np.fmax.reduce(positive) > 30 * positive.min()
         )
-    title = _TITLES.get(name, name.replace("_", " ").capitalize())
-    times = {1.0: "", -1.0: "−"}.get(signal.factor, f"{figure(signal.factor)} × ")
-    lines = [line(signal.series, times + signal.tag)]
     return Chart(
-        title,
-        lines,
+        _title(name),
+        [line(signal.series, _label(signal))],
         diagnosis.step_unit,
         shade,
         log_y=bool(name in _SPAN_DECADES and spans),
         squash_y=name == SignalName.EXPLAINED_VARIANCE,
     )
+
+
+def _title(name: SignalName) -> str:
+    return _TITLES.get(name, name.replace("_", " ").capitalize())
+
+
+def _label(signal: Signal) -> str:
+    times = {1.0: "", -1.0: "−"}.get(signal.factor, f"{figure(signal.factor)} × ")
+    return times + signal.tag + (" ÷ episode length" if signal.form == Form.PER_STEP else "")
 
 
 def _is_noisy(values: Floats) -> bool:

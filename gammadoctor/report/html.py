@@ -43,7 +43,8 @@ def _section(diagnosis: Diagnosis, number: int) -> str:
     split = next(
         (n for n, block in enumerate(blocks) if n and isinstance(block, Heading)), len(blocks)
     )
-    small = (charts.of_check(diagnosis, check) for check in diagnosis.checklist)
+    small = [charts.of_check(diagnosis, check) for check in diagnosis.checklist]
+    small += filter(None, [charts.of_evidence(diagnosis)])
     plots = svg.render(charts.of_return(diagnosis), 960, 240)
     plots += (
         f'<div class="checks">{"".join(svg.render(c, 470, 170) for c in small if c.lines)}</div>'

@@ -58,7 +58,8 @@ def of_diagnosis(diagnosis: Diagnosis) -> Iterator[Block]:
 
 def of_fixes(fixes: Sequence[Fix]) -> Iterator[Block]:
     if fixes:
-        yield Heading("Fixes, best first (not yet proven by a trial)")
+        unproven = " (not yet proven by a trial)" if any(fix.changes for fix in fixes) else ""
+        yield Heading(f"Fixes, best first{unproven}")
     for number, fix in enumerate(fixes, 1):
         change = f"{phrases.diff(fix)} ({phrases.objective(fix)}). " if fix.changes else ""
         yield Paragraph(change + fix.reason, f"{number}. {fix.title}:")
@@ -140,13 +141,13 @@ def of_nothing_found(diagnosis: Diagnosis) -> Iterator[Block]:
         return
     unseen = [check.title.lower() for check in diagnosis.checklist if check.status == "not_logged"]
     if diagnosis.outcome == "learned":
-        yield Paragraph("The return has stayed up, and no known fault shows.", "Nothing to fix.")
+        yield Paragraph("No known fault shows.", "Nothing to fix.")
         yield Paragraph(
             "A log cannot show how good a return is for its task, or whether other settings "
             "would do better.",
             indented=True,
         )
     else:
-        yield Paragraph("No fault shows so far, but there is too little to call it healthy.")
+        yield Paragraph("No fault shows, but the log holds too little to call the run healthy.")
     if unseen:
         yield Paragraph(f"{', '.join(unseen)}.", "Not checked:", indented=True)

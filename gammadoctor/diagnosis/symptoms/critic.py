@@ -83,8 +83,8 @@ def huge_error(run: Features) -> Observation | None:
 
 @symptom(f"a squared critic error between {NO_ERROR} and {LARGE_ERROR:g}")
 def fair_error(run: Features) -> Observation | None:
-    error = _error(run)
-    if error is None or not NO_ERROR < error.late_floor < LARGE_ERROR:
+    error = run.squared_error
+    if error is None or not NO_ERROR < error.late_floor < LARGE_ERROR or capped_error.detect(run):
         return None
     evidence = f"The targets are of a fair size (a squared error of {figure(error.second_half)})."
     return Observation(evidence, error.span, SignalName.VALUE_LOSS)

@@ -12,6 +12,8 @@ from gammadoctor.model.words import figure
 
 # Steps. No action has time to matter.
 AT_ONCE = 2.5
+# Of the second half's points. So many at exactly the greatest length show a time limit.
+AT_THE_LIMIT = 0.15
 # Logged updates. In a GPU simulator the first time-outs come after about 40 rounds.
 UPDATES_WITHOUT_AN_EPISODE = 60
 # Times the longest earlier wait for an episode to end. Episodes of a learner grow, but by degrees.
@@ -33,6 +35,17 @@ def episodes_end_at_once(run: Features) -> Observation | None:
         return None
     steps = "1 step" if lengths.typical == 1 else f"{figure(lengths.typical)} steps"
     return of_setting(run, f"An episode typically lasts {steps}.", SignalName.EPISODE_LENGTH)
+
+
+@symptom("episodes that grew longer with the return, but still end before any time limit")
+def episodes_still_fail(run: Features) -> Observation | None:
+    lengths, returns = run.lengths, run.returns
+    if not (lengths and returns) or returns.late <= 0 or lengths.late < 2 * lengths.first:
+        return None
+    if (lengths.part(1 / 2) == lengths.highest).mean() >= AT_THE_LIMIT:
+        return None
+    evidence = f"Its episodes still end after about {figure(lengths.late)} steps."
+    return Observation(evidence, lengths.late_span, SignalName.EPISODE_LENGTH)
 
 
 @symptom("no return at all from a library that logs one whenever an episode ends")

@@ -10,6 +10,8 @@ from gammadoctor.model.words import count, figure
 MODEST_STEPS = 50_000
 # Rounds of on-policy updates, about what PPO needs before Pendulum's return starts to move.
 MODEST_UPDATES = 30
+# Episodes. They fill a library's running mean just once.
+MODEST_EPISODES = 100
 # Of the planned steps. The author expected it to take ten times as long.
 EARLY_IN_PLAN = 0.1
 # ε. While a fifth of its actions are random, an agent's return says little of its policy.
@@ -27,19 +29,24 @@ def _seen(run: Features, evidence: str, signal: SignalName | None = None) -> Obs
     return Observation(evidence, steps, signal or run.progress.signal, onset=run.budget.end)
 
 
-@symptom(f"too few points, or under {count(MODEST_STEPS)} steps or {MODEST_UPDATES} updates")
+@symptom(
+    f"under {count(MODEST_STEPS)} steps, {MODEST_EPISODES} episodes or {MODEST_UPDATES} updates"
+)
 def little_training(run: Features) -> Observation | None:
     spent = run.budget
     few_steps = spent.steps is not None and spent.steps < MODEST_STEPS
     few_updates = spent.updates is not None and spent.updates < MODEST_UPDATES
-    if not (few_steps or few_updates or run.standing == Standing.SHORT):
+    few_episodes = spent.episodes is not None and spent.episodes < MODEST_EPISODES
+    if not (few_steps or few_updates or few_episodes or run.standing == Standing.SHORT):
         return None
     parts = [run.at(spent.end)]
     if spent.steps is not None and spent.episodes:
         parts.append(f"about {_counted(round(spent.episodes), 'episode')}")
     if spent.updates is not None and run.reading.step_unit != "updates":
         parts.append(_counted(spent.updates, "round") + " of updates")
-    if run.measure is not None and (len(parts) == 1 or not spent.is_small):
+    if run.measure is not None and (
+        len(parts) == 1 or not (few_steps or few_updates or few_episodes)
+    ):
         parts.append(_counted(len(run.measure), "point") + " to judge by")
     listed = " and ".join(filter(None, (", ".join(parts[:-1]), parts[-1])))
     return _seen(run, f"The log holds only {listed}.")

@@ -44,6 +44,11 @@ def horizon_is_short(run: Features) -> Observation | None:
     return _short(run, SHORT_HORIZON, MANY_HORIZONS)
 
 
+@symptom(f"a gamma of 0.98 or less, in episodes of {MANY_HORIZONS:g} horizons or more")
+def sees_little_of_an_episode(run: Features) -> Observation | None:
+    return _short(run, MODEST_HORIZON, MANY_HORIZONS)
+
+
 @symptom(f"a gamma of 0.98 or less, in episodes of {BEYOND_HORIZON} horizons or more")
 def episodes_outlast_horizon(run: Features) -> Observation | None:
     return _short(run, MODEST_HORIZON, BEYOND_HORIZON)

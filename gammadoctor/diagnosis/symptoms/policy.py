@@ -1,13 +1,13 @@
 """Symptoms in how random the policy is."""
 
-from gammadoctor.diagnosis.exploration import SPENT_ENTROPY, SPENT_STD
+from dataclasses import replace
+
+from gammadoctor.diagnosis.exploration import SPENT_ENTROPY, SPENT_STD, STILL_RANDOM
 from gammadoctor.diagnosis.features import Features
 from gammadoctor.diagnosis.symptom import Observation, of_setting, symptom
 from gammadoctor.model.signals import SignalName
-from gammadoctor.model.words import figure
+from gammadoctor.model.words import figure, literal
 
-# Of a fresh policy's entropy or std. A policy that is learning gives up more than a tenth.
-STILL_RANDOM = 0.9
 # Times the first std. Learning narrows a Gaussian, and noise alone moves it by a few per cent.
 GROWN_STD = 1.5
 # Times the first std, or a unit one. Nearly all actions then land outside bounds of ±1.
@@ -55,7 +55,7 @@ def spent_early(run: Features) -> Observation | None:
 @symptom(f"an entropy or std that is still at {STILL_RANDOM:.0%} of its most")
 def still_random(run: Features) -> Observation | None:
     randomness = run.randomness
-    if randomness is None or len(randomness.curve) < 2 or randomness.left < STILL_RANDOM:
+    if randomness is None or len(randomness.curve) < 2 or randomness.has_narrowed:
         return None
     curve = randomness.curve
     evidence = (
@@ -63,9 +63,18 @@ def still_random(run: Features) -> Observation | None:
         "is no less random than it began."
         if curve.final >= curve.first
         else f"{randomness.words} has only gone from {figure(curve.first)} to "
-        f"{figure(curve.final)}."
+        f"{figure(curve.final)}, so the policy is still near its start."
     )
     return Observation(evidence, curve.span, randomness.signal)
+
+
+@symptom("an entropy or std that has only begun to fall")
+def barely_narrowed(run: Features) -> Observation | None:
+    randomness = run.randomness
+    if randomness is None or randomness.curve.late >= randomness.curve.first:
+        return None
+    seen = still_random.detect(run)
+    return seen and replace(seen, onset=randomness.curve.end)
 
 
 @symptom("an entropy or std that is higher at the end than in the middle")
@@ -82,7 +91,7 @@ def randomness_rises(run: Features) -> Observation | None:
 @symptom("an entropy or std that never changes")
 def randomness_is_constant(run: Features) -> Observation | None:
     randomness = run.randomness
-    if randomness is None or len(randomness.curve) <= 2 or randomness.left < STILL_RANDOM:
+    if randomness is None or len(randomness.curve) <= 2 or randomness.has_narrowed:
         return None
     curve = randomness.curve
     if figure(curve.highest) != figure(curve.lowest):
@@ -171,4 +180,4 @@ def temperature_was_reset(run: Features) -> Observation | None:
 
 def _coefficient(run: Features) -> str:
     how = "is" if run.known("ent_coef") else "that the losses imply is about"
-    return f"The entropy coefficient {how} {run.entropy_coefficient:.2g}"
+    return f"The entropy coefficient {how} {literal(float(f'{run.entropy_coefficient:.2g}'))}"

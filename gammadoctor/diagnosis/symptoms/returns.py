@@ -12,7 +12,9 @@ from gammadoctor.model.words import figure
 FLAT_SHARE = 0.95
 # Of the return's size. Within this two returns are the same, as a small cost for effort varies.
 SAME_RETURN = 1e-3
-# Falls. Healthy runs of DQN and A2C commonly dip once or twice.
+# Of the return's range, or of its size. Noise about a level spreads far wider than this below it.
+ON_THE_FLOOR = 0.03
+# Falls; one fewer will do if it never got up again. Healthy DQN and A2C commonly dip once or twice.
 REPEATED_FALLS = 3
 # Of the run since it first did well. Briefer dips cost little, and a checkpoint gets round them.
 TIME_LOST = 0.25
@@ -32,6 +34,38 @@ def flat_return(run: Features) -> Observation | None:
     share = "every" if same.all() else "nearly every"
     evidence = f"The {_words(run)} was {figure(curve.typical)} at {share} point of the run."
     return Observation(evidence, curve.span, run.measure_name, onset=curve.end)
+
+
+@symptom("a negative return that mostly sits at its lowest")
+def on_its_floor(run: Features) -> Observation | None:
+    curve = run.measure
+    if curve is None or curve.lowest >= 0:
+        return None
+    nearly = ON_THE_FLOOR * min(curve.highest - curve.lowest, -curve.lowest)
+    # A good share of successes, each paid far more, is a signal although most episodes fail.
+    if curve.typical - curve.lowest > nearly or curve.values.mean() > curve.lowest / 2:
+        return None
+    evidence = (
+        f"The {_words(run)} mostly sits at its lowest, about {figure(curve.typical)}, so the agent "
+        "seldom collects anything."
+    )
+    return Observation(evidence, curve.span, run.measure_name, onset=curve.end)
+
+
+@symptom("a return that ends below its start")
+def ends_lower(run: Features) -> Observation | None:
+    if run.trend is None or not run.trend.ends_lower:
+        return None
+    evidence = f"The {_words(run)} ends below where it began."
+    return Observation(evidence, run.trend.curve.span, run.measure_name)
+
+
+@symptom("a return that has levelled off")
+def levelled_off(run: Features) -> Observation | None:
+    if run.trend is None or not run.trend.plateau:
+        return None
+    evidence = f"The {_words(run)} has stopped rising."
+    return Observation(evidence, run.trend.curve.late_span, run.measure_name)
 
 
 @symptom("a return that slides steadily to well below its start")
@@ -60,7 +94,7 @@ def repeated_falls(run: Features) -> Observation | None:
     if trend is None or not trend.rose:
         return None
     falls = trend.falls()
-    if len(falls) < REPEATED_FALLS or trend.share_lost() < TIME_LOST:
+    if len(falls) + run.failed < REPEATED_FALLS or trend.share_lost() < TIME_LOST:
         return None
     evidence = (
         f"The {_words(run)} rose to as much as {figure(trend.best)}, but lost half of its gain or "

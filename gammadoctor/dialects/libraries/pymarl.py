@@ -46,7 +46,7 @@ PYMARL = Dialect(
     algorithms=(
         ("COMA", "coma_loss"),
         ("QTRAN", "nopt_loss"),
-        ("PPO/A2C", "advantage_mean|pi_max"),
+        ("PPO/A2C", "advantage_mean|pi_max|entropy"),
         ("MADDPG", "pg_loss"),
         ("Q-learning", "epsilon|q_taken_mean|td_error_abs"),
     ),
@@ -57,6 +57,7 @@ PYMARL = Dialect(
         SignalName.EPISODE_LENGTH: ("ep_length_mean", "test_ep_length_mean"),
         SignalName.VALUE_LOSS: ("critic_loss", "td_loss|q_loss", Tag("loss_td", 2), "loss"),
         SignalName.POLICY_LOSS: ("pg_loss|coma_loss",),
+        SignalName.ENTROPY: ("entropy",),
         SignalName.EXPLORATION_RATE: ("epsilon",),
         SignalName.GRADIENT_NORM: ("grad_norm", "agent_grad_norm"),
         SignalName.Q_VALUE: ("q_taken_mean",),  # Q-learners divide it by the number of agents.

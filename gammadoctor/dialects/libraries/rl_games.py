@@ -99,6 +99,7 @@ RL_GAMES = Dialect(
     always_logs_returns=True,
     logs_every_update=True,
     reward_terms="Episode/(?:Episode[ _]Reward/|rew_)(.+)",
+    reward_terms_axis=_EPOCHS,
     misleading=".*/(iter|time)|(shaped_)?rewards.*",
     spelling=Spelling(
         Syntax.YAML,

@@ -218,6 +218,8 @@ NEW_STACK = replace(
     ),
     signals={
         **_EPISODES,
+        # Recent versions average only the episodes of one iteration.
+        SignalName.RETURN: (_POLICY_RETURN + "[^/]+", _RUNNERS + "episode_(return|reward)_mean"),
         SignalName.EXPLAINED_VARIANCE: (_NEW + "vf_explained_var",),
         SignalName.VALUE_LOSS: (
             _NEW + "vf_loss_unclipped",

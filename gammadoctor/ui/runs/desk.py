@@ -50,6 +50,7 @@ class Desk(QWidget):
         page = RunsPage()
         page.gammas_entered.connect(self._rediagnose)
         page.settings.tags_corrected.connect(self._rediagnose)
+        page.diagnosis.verdict.candidates.tag_chosen.connect(self._rediagnose)
         return page
 
     def open(self, paths: Sequence[Path]) -> None:

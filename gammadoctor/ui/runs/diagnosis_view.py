@@ -88,12 +88,15 @@ class DiagnosisView(QWidget):
         self._shown: RunKey | None = None
         self._charting = Background(self, self._show)
         self.verdict, self.figure = Verdict(), Figure("Episode return")
+        self.evidence = Figure("Evidence")
         self.details = Reader("Findings and fixes")
         self.cards = [CheckCard(number) for number in range(1, 5)]
-        self.plots = [self.figure.plot, *(each.plot for each in self.cards)]
+        self.plots = [self.figure.plot, *(each.plot for each in self.cards), self.evidence.plot]
         link(self.plots)
         self.details.followed.connect(self._zoom_to_finding)
-        middle = row((self.figure, 3), (card(column(self.details)), 2))
+        middle = row(
+            (row((self.figure, 1), (self.evidence, 1)), 3), (card(column(self.details)), 2)
+        )
         self.setLayout(column(self.verdict, (middle, 5), (row(*((c, 1) for c in self.cards)), 6)))
 
     def show_entries(self, entries: Sequence[Entry]) -> None:
@@ -113,12 +116,14 @@ class DiagnosisView(QWidget):
             self._show(_charted(diagnosis))
 
     def _show(self, charted: tuple[Diagnosis, list[Chart]]) -> None:
-        diagnosis, (returns, *of_checks) = charted
+        diagnosis, (returns, evidence, *of_checks) = charted
         if diagnosis is not self.diagnosis:
             return
         same, self._shown = self._shown == diagnosis.run.key, diagnosis.run.key
         self.verdict.show_diagnosis(diagnosis, same)
         self.figure.show_chart(returns, same)
+        self.evidence.show_chart(evidence, same)
+        self.evidence.setVisible(bool(evidence.lines))
         for each, check, chart in zip(self.cards, diagnosis.checklist, of_checks, strict=True):
             each.show_check(check, chart, same)
         ends = [end for plot in self.plots if plot.chart.lines for end in plot.whole]
@@ -138,17 +143,19 @@ class DiagnosisView(QWidget):
 
     @staticmethod
     def _blocks(diagnosis: Diagnosis) -> list[outline.Block]:
-        blocks = [
-            *outline.of_findings(diagnosis.findings, diagnosis.step_unit),
+        findings = outline.of_findings(diagnosis.findings, diagnosis.step_unit)
+        return [
+            *(findings if diagnosis.findings else outline.of_nothing_found(diagnosis)),
             *outline.of_fixes(diagnosis.fixes),
             *outline.of_advice(diagnosis.advice),
-        ]
-        return [
-            *(blocks or outline.of_nothing_found(diagnosis)),
             *outline.of_notices(diagnosis.notices),
         ]
 
 
 def _charted(diagnosis: Diagnosis) -> tuple[Diagnosis, list[Chart]]:
     of_checks = (charts.of_check(diagnosis, check) for check in diagnosis.checklist)
-    return diagnosis, [charts.of_return(diagnosis), *of_checks]
+    return diagnosis, [
+        charts.of_return(diagnosis),
+        charts.of_evidence(diagnosis) or Chart(),
+        *of_checks,
+    ]

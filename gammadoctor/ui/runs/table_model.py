@@ -45,7 +45,10 @@ def _verdict(entry: Entry) -> str:
     outcome = (
         "held back" if diagnosis.cause and diagnosis.outcome == "learned" else diagnosis.outcome
     )
-    outcome = "no return" if outcome == "unknown" else outcome
+    if outcome == "unknown":
+        outcome = "flat return" if diagnosis.progress.signal else "no return"
+    elif diagnosis.progress.held and not diagnosis.cause:
+        outcome = "holding"
     return f"{phrases.SEVERITY_MARKS[diagnosis.severity]} {phrases.plain(outcome)}"
 
 

@@ -22,6 +22,7 @@ from gammadoctor.ui.kit.widgets import (
     shrinking,
     tooltip,
 )
+from gammadoctor.ui.runs.candidates import Candidates
 
 
 class Verdict(QFrame):
@@ -34,8 +35,15 @@ class Verdict(QFrame):
         self.reach, self._origin = shrinking(label(kind="note")), label(kind="note")
         self._origin.setMaximumWidth(420)
         self._gamma_row = panel(row(label("γ"), self.gamma, (self.reach, 1)))
+        self.candidates = Candidates()
         card(
-            column(self.headline, self.fix, row((self._gamma_row, 1), self._origin), spacing=6),
+            column(
+                self.headline,
+                self.candidates,
+                self.fix,
+                row((self._gamma_row, 1), self._origin),
+                spacing=6,
+            ),
             self,
         )
         self.gamma.textEdited.connect(self._edited)
@@ -46,6 +54,7 @@ class Verdict(QFrame):
             f"{phrases.SEVERITY_MARKS[diagnosis.severity]}  {phrases.verdict(diagnosis)}"
         )
         set_tone(self, theme.tone(diagnosis.severity))
+        self.candidates.show_diagnosis(diagnosis)
         self.fix.show_fixes(diagnosis.fixes)
         self._origin.setText(phrases.origin(diagnosis))
         self._origin.setToolTip(tooltip(str(diagnosis.run.path)))

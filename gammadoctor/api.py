@@ -4,13 +4,15 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
-from gammadoctor import preferences
+from gammadoctor import parallel, preferences
 from gammadoctor.diagnosis.doctor import examine
 from gammadoctor.dialects import policies
 from gammadoctor.dialects.translate import translate
 from gammadoctor.discount.horizon import checked_gamma
-from gammadoctor.logs.loader import load
+from gammadoctor.logs.discovery import Found, find
+from gammadoctor.logs.loader import Logs, load, nothing_found, shares
 from gammadoctor.model.diagnosis import Diagnosis
 from gammadoctor.model.errors import InputError
 from gammadoctor.model.run import Run
@@ -19,6 +21,9 @@ from gammadoctor.model.signals import SignalName
 from gammadoctor.settings.surroundings import Surroundings
 
 PathLike = str | os.PathLike[str]
+Result = TypeVar("Result")
+
+_SHARE = 40  # Folders. Their diagnosis takes far longer than handing them to another process.
 
 
 class Diagnoser:
@@ -28,13 +33,13 @@ class Diagnoser:
         self._around = Surroundings()
         self._stored = preferences.read()
         self._tags = {_signal(name): tag for name, tag in (tags or {}).items()}
-        self._unmet = {tag for tag in self._tags.values() if tag}
+        self.unmet_tags = {tag for tag in self._tags.values() if tag}
 
     def diagnose(
         self, run: Run, gamma: float | None = None, overrides: Settings | None = None
     ) -> Diagnosis:
         """Diagnose one run. `gamma` yields to a stored one; `overrides` do not."""
-        self._unmet -= run.scalars.keys()
+        self.unmet_tags -= run.scalars.keys()
         remembered = preferences.tag_corrections(self._stored, run.tags)
         reading = translate(run, remembered | self._tags, self._around)
         if applied := [
@@ -48,13 +53,6 @@ class Diagnoser:
         if overrides:
             reading = replace(reading, settings={**reading.settings, **overrides})
         return examine(reading, gamma)
-
-    def check_tags_were_met(self) -> None:
-        """A mapped tag that no run had is a typing error."""
-        if self._unmet:
-            raise InputError(
-                f"No run has the tag {min(self._unmet)!r}; `gammadoctor export` lists them all."
-            )
 
 
 def by_policy(runs: Iterable[Run]) -> Iterator[Run]:
@@ -81,22 +79,45 @@ def diagnose(
     Raises:
         InputError: With one line that names the cause and the next step.
     """
-    return list(each_diagnosis(paths, gamma, tags))
+    return list(map_diagnoses(lambda each: each, paths, gamma, tags))
 
 
-def each_diagnosis(
+def map_diagnoses(
+    function: Callable[[Diagnosis], Result],
     paths: Iterable[PathLike],
     gamma: float | None = None,
     tags: Mapping[str, str] | None = None,
     on_notice: Callable[[str], None] = lambda _: None,
-) -> Iterator[Diagnosis]:
-    """`diagnose`, holding only one run in memory at a time."""
+    in_parallel: bool = False,
+) -> Iterator[Result]:
+    """Yield what a function makes of each diagnosis, holding few runs in memory at a time.
+
+    `in_parallel` forks, which suits a command and neither a window nor a notebook.
+    """
     if gamma is not None:
         checked_gamma(gamma)
-    diagnoser = Diagnoser(tags)
-    for run in by_policy(load(_paths(paths), on_notice)):
-        yield diagnoser.diagnose(run, gamma)
-    diagnoser.check_tags_were_met()
+    diagnoser, wanted = Diagnoser(tags), _paths(paths)
+    found = find(wanted)
+
+    def read_share(share: Found) -> tuple[list[Result], list[str], set[str]]:
+        logs = Logs(wanted)
+        runs = by_policy(run for runs in logs.read(share) for run in runs)
+        results = [function(diagnoser.diagnose(run, gamma)) for run in runs]
+        return results, logs.problems, set(diagnoser.unmet_tags)
+
+    problems, unmet, any_run = list(found.notices), set(diagnoser.unmet_tags), False
+    each_share = parallel.each_result if in_parallel else map
+    for results, its_problems, its_unmet in each_share(read_share, shares(found, _SHARE)):
+        problems += its_problems
+        unmet &= its_unmet
+        any_run |= bool(results)
+        yield from results
+    if not any_run:
+        raise nothing_found(wanted, found, problems)
+    for problem in problems:
+        on_notice(problem)
+    if unmet:  # A mapped tag that no run had is a typing error.
+        raise InputError(f"No run has the tag {min(unmet)!r}; `gammadoctor export` lists them all.")
 
 
 def _paths(paths: Iterable[PathLike]) -> list[Path]:

@@ -3,7 +3,6 @@
 import argparse
 import sys
 import time
-from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -51,19 +50,21 @@ def run(args: argparse.Namespace) -> int:
 
     if args.watch:
         return _watch(args)
-    severities = set()
-    # Notices and all.
-    on_screen = args.format == "text" and not args.output and sys.stdout.isatty()
+    form, severities, parts = FORMATS[args.format], set(), []
+    on_screen = args.format == "text" and not args.output and sys.stdout.isatty()  # With notices.
 
-    def noting(diagnoses: Iterable["Diagnosis"]) -> Iterator["Diagnosis"]:
-        for diagnosis in diagnoses:
-            severities.add(diagnosis.severity)
-            for each in () if on_screen else diagnosis.notices:
-                notice(f"{diagnosis.run.name}: {each}")
-            yield diagnosis
+    def summarise(diagnosis: "Diagnosis") -> tuple[str, list[str], object]:
+        notices = [f"{diagnosis.run.name}: {each}" for each in diagnosis.notices]
+        return diagnosis.severity, [] if on_screen else notices, form.part(diagnosis)
 
-    diagnoses = api.each_diagnosis(args.paths, args.gamma, dict(args.map), notice)
-    emit([FORMATS[args.format](noting(diagnoses))], args.output)
+    for severity, notices, part in api.map_diagnoses(
+        summarise, args.paths, args.gamma, dict(args.map), notice, in_parallel=True
+    ):
+        severities.add(severity)
+        parts.append(part)
+        for each in notices:
+            notice(each)
+    emit([form.whole(parts)], args.output)
     return int(not severities.isdisjoint(_TRIPS[args.fail_on]))
 
 

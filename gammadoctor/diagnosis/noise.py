@@ -133,7 +133,7 @@ def _capped_squares(values: Floats) -> Floats:
     squares = values * values
     middle, high = len(squares) // 2, max(len(squares) // 2, len(squares) * 99 // 100 - 3)
     ordered = np.partition(squares, (middle, high))
-    return np.minimum(squares, max(ordered[high], 16 * ordered[middle]), out=squares)
+    return squares.clip(max=max(float(ordered[high]), 16 * float(ordered[middle])))
 
 
 def _is_smooth(values: Floats, scatter: float) -> bool:

@@ -7,14 +7,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from gammadoctor.logs.attempts import FileData, assemble
-from gammadoctor.logs.discovery import find
+from gammadoctor.logs.discovery import Found, find
 from gammadoctor.logs.event_file import EventFile
 from gammadoctor.model.errors import InputError
 from gammadoctor.model.run import Run
 from gammadoctor.model.words import natural_order
 
 OnProgress = Callable[[float], None]
-OnNotice = Callable[[str], None]
 
 
 @dataclass
@@ -56,9 +55,17 @@ class Logs:
             InputError: A path is unusable, or there is no run at all.
         """
         found = find(self.paths, lambda: on_progress(0.0))
+        yield from self.read(found, on_progress, keep)
+        if not self._runs:
+            raise nothing_found(self.paths, found, self.problems)
+
+    def read(
+        self, found: Found, on_progress: OnProgress = lambda _: None, keep: bool = False
+    ) -> Iterator[list[Run]]:
+        """Yield the runs of each of these folders, and free it unless told to `keep` it."""
         stamps = {file: _stamp(file) for files in found.folders.values() for file in files}
         total, done = sum(stamp[0] for stamp in stamps.values()) or 1, 0
-        self.problems, self.folders = found.notices, len(found.folders)
+        self.problems, self.folders = list(found.notices), len(found.folders)
 
         def on_bytes(count: int) -> None:
             nonlocal done
@@ -92,17 +99,30 @@ class Logs:
             elif folder in changed:
                 self._runs += 1
                 yield assemble(folder, files)
-        if not self._runs:
-            raise InputError(_why_nothing(self.paths, bool(found.folders), self.problems))
 
 
-def load(paths: Sequence[Path], on_notice: OnNotice = lambda _: None) -> Iterator[Run]:
-    """Every run in these event files, run folders or trees of runs, read once."""
+def load(paths: Sequence[Path], on_notice: Callable[[str], None] = lambda _: None) -> Iterator[Run]:
+    """Yield every run in these event files, run folders or trees of runs, read once."""
     logs = Logs(paths)
     for runs in logs.refresh(keep=False):
         yield from runs
     for problem in logs.problems:
         on_notice(problem)
+
+
+def shares(found: Found, size: int) -> list[Found]:
+    """Cut the folders into groups of about that size, in the order in which they are read.
+
+    A folder stays with those above it, which may adopt it.
+    """
+    groups: list[Found] = []
+    family = None
+    for folder in sorted(found.folders, key=_children_first):
+        top = next((each for each in reversed(folder.parents) if each in found.folders), folder)
+        if not groups or (top != family and len(groups[-1].folders) >= size):
+            groups.append(Found())
+        groups[-1].folders[folder], family = found.folders[folder], top
+    return groups
 
 
 def _children_first(folder: Path) -> list[tuple[str, ...]]:
@@ -158,12 +178,18 @@ def _renamed(file: FileData, rename: Callable[..., str]) -> FileData:
     return replace(file, scalars={rename(tag): series for tag, series in file.scalars.items()})
 
 
-def _why_nothing(paths: Sequence[Path], any_files: bool, problems: Sequence[str]) -> str:
+def nothing_found(paths: Sequence[Path], found: Found, problems: Sequence[str]) -> InputError:
+    """Make the error that says why these paths gave no run."""
     where = str(paths[0]) if len(paths) == 1 else "these paths"
     if problems:
-        return f"No scalars could be read from {where}. {problems[0]} Is it a TensorBoard log?"
-    if any_files:
-        return (
-            f"No scalars have been logged in {where}; wait for the first ones, or flush the writer."
+        said = f"No scalars could be read from {where}. {problems[0]} Is it a TensorBoard log?"
+    elif found.folders:
+        said = (
+            f"No scalars have been logged in {where} yet. Many trainers log nothing until their "
+            "first episodes end; if yours should have, flush its writer."
         )
-    return f"No TensorBoard log in {where}; choose a folder that holds events.out.tfevents files."
+    else:
+        said = (
+            f"No TensorBoard log in {where}; choose a folder that holds events.out.tfevents files."
+        )
+    return InputError(said)

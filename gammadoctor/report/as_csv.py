@@ -34,28 +34,39 @@ def scalars(runs: Iterable[Run]) -> Iterator[str]:
                     )
 
 
-def verdicts(diagnoses: Iterable[Diagnosis]) -> str:
-    """One row for each run."""
-    columns = "run attempt library algorithm severity outcome cause failure_step best_return "
-    rows = [_row((columns + "final_return gamma gamma_source first_fix").split())]
-    for each in diagnoses:
-        progress, gamma = each.progress, each.horizon.gamma if each.horizon else None
-        cells = [str(each.run.path), each.run.attempt, each.library, each.algorithm, each.severity]
-        cells += [each.outcome, each.cause, progress.failure[0] if progress.failure else None]
-        fix = phrases.diff(each.fixes[0]) or each.fixes[0].title if each.fixes else None
-        rows.append(
-            _row(
-                [
-                    *cells,
-                    progress.best,
-                    progress.final,
-                    gamma and gamma.value,
-                    gamma and gamma.source,
-                    fix,
-                ]
-            )
-        )
-    return "".join(rows)
+def verdicts(rows: Iterable[str]) -> str:
+    """Put the header above the runs' rows."""
+    header = (
+        "run,attempt,library,algorithm,severity,outcome,cause,failure_step,best_return,"
+        "final_return,gamma,gamma_source,first_fix,policy,judged_by\n"
+    )
+    return header + "".join(rows)
+
+
+def verdict(diagnosis: Diagnosis) -> str:
+    """Write one run's row."""
+    run, progress = diagnosis.run, diagnosis.progress
+    gamma = diagnosis.horizon.gamma if diagnosis.horizon else None
+    fix = next((phrases.diff(each) or each.title for each in diagnosis.fixes), None)
+    return _row(
+        [
+            str(run.path),
+            run.attempt,
+            diagnosis.library,
+            diagnosis.algorithm,
+            diagnosis.severity,
+            diagnosis.outcome,
+            diagnosis.cause,
+            progress.failure and progress.failure[0],
+            progress.best,
+            progress.final,
+            gamma and gamma.value,
+            gamma and gamma.source,
+            fix,
+            run.part and run.part.name,
+            progress.signal,
+        ]
+    )
 
 
 def _row(cells: Iterable[object]) -> str:

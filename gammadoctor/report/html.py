@@ -1,12 +1,22 @@
 """Blocks as HTML, and a self-contained report with plots. It holds no script and loads nothing."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from html import escape
 
 from gammadoctor.folders import resource
-from gammadoctor.model.diagnosis import Diagnosis
+from gammadoctor.model.diagnosis import Diagnosis, Severity
 from gammadoctor.report import charts, outline, phrases, svg
 from gammadoctor.report.outline import Block, Code, Heading, Paragraph, Table
+
+
+@dataclass(frozen=True)
+class Section:
+    """One run's part of a page, as HTML."""
+
+    severity: Severity
+    title: str
+    body: str
 
 
 def render(blocks: Iterable[Block], links: bool = False) -> str:
@@ -14,12 +24,15 @@ def render(blocks: Iterable[Block], links: bool = False) -> str:
     return "\n".join(_block(block, links) for block in blocks)
 
 
-def report(diagnoses: Iterable[Diagnosis]) -> str:
-    """A whole page, worst run first."""
-    parts = sorted(
-        ((d.severity.rank, n, _entry(d, n), _section(d, n)) for n, d in enumerate(diagnoses))
+def page(sections: Iterable[Section]) -> str:
+    """Put a whole page together, worst run first."""
+    parts = sorted(sections, key=lambda each: each.severity.rank)
+    entries = (f'<li><a href="#run{n}">{each.title}</a></li>' for n, each in enumerate(parts))
+    index = "".join(entries) if len(parts) > 1 else ""
+    bodies = (
+        f'<section id="run{n}" class="{each.severity}">{each.body}</section>'
+        for n, each in enumerate(parts)
     )
-    index = "".join(entry for _, _, entry, _ in parts) if len(parts) > 1 else ""
     return (
         '<!doctype html>\n<html lang="en"><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width">'
@@ -28,17 +41,13 @@ def report(diagnoses: Iterable[Diagnosis]) -> str:
         "<title>gammadoctor "
         f"report</title><style>{resource('report.css').read_text('utf-8')}</style>\n"
         + (f"<nav><h1>{len(parts):,} runs, worst first</h1><ol>{index}</ol></nav>" if index else "")
-        + "\n".join(section for *_, section in parts)
+        + "\n".join(bodies)
         + "</html>\n"
     )
 
 
-def _entry(diagnosis: Diagnosis, number: int) -> str:
-    text = f"{phrases.SEVERITY_MARKS[diagnosis.severity]} {phrases.verdict(diagnosis)}"
-    return f'<li><a href="#run{number}">{escape(text)}</a></li>'
-
-
-def _section(diagnosis: Diagnosis, number: int) -> str:
+def section(diagnosis: Diagnosis) -> Section:
+    """Write one run's verdict, plots and details."""
     blocks = [*outline.of_diagnosis(diagnosis), *outline.of_settings(diagnosis)]
     split = next(
         (n for n, block in enumerate(blocks) if n and isinstance(block, Heading)), len(blocks)
@@ -50,7 +59,8 @@ def _section(diagnosis: Diagnosis, number: int) -> str:
         f'<div class="checks">{"".join(svg.render(c, 470, 170) for c in small if c.lines)}</div>'
     )
     body = f"{render(blocks[:split])}\n{plots}\n{render(blocks[split:])}"
-    return f'<section id="run{number}" class="{diagnosis.severity}">{body}</section>'
+    title = f"{phrases.SEVERITY_MARKS[diagnosis.severity]} {phrases.verdict(diagnosis)}"
+    return Section(diagnosis.severity, escape(title), body)
 
 
 def _block(block: Block, links: bool) -> str:

@@ -132,7 +132,7 @@ class Follower:
         from gammadoctor import api
 
         with contextlib.suppress(InputError):
-            next(api.each_diagnosis([resource("demo")]))
+            api.diagnose(resource("demo") / "cartpole-healthy")
 
     def _open(self, paths: tuple[Path, ...], cancels: int) -> None:
         from gammadoctor.logs.loader import Logs

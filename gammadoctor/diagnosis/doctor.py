@@ -32,6 +32,8 @@ from gammadoctor.model.settings import ENTERED, Setting, number
 from gammadoctor.model.signals import MEASURE_WORDS, Form, SignalName
 from gammadoctor.model.words import figure, literal
 
+_PHASE_WORDS = {Outcome.STALLED: "level", Outcome.TOO_SHORT: "too short to judge"}
+
 
 def examine(reading: Reading, gamma: float | None = None) -> Diagnosis:
     """Diagnose a run. `gamma` is used only if the run stores none."""
@@ -169,7 +171,7 @@ def _notices(run: Features) -> Iterator[str]:
         own, begun = phase.progress, f", after {phase.begun_by}" if phase.begun_by else ""
         yield (
             f"The phase from {run.at(phase.steps[0])}{begun}, by itself: "
-            f"{own.outcome.replace('_', ' ')}, from {figure(own.start or 0)} to "
+            f"{_PHASE_WORDS.get(own.outcome, own.outcome)}, from {figure(own.start or 0)} to "
             f"{figure(own.final or 0)}."
         )
 

@@ -68,6 +68,7 @@ ANY = frozenset(Standing)
 BROKE = frozenset({Standing.BROKE})
 STALLED = frozenset({Standing.STALLED})
 SHORT = frozenset({Standing.SHORT})
+UNJUDGED = frozenset({Standing.UNJUDGED})
 HOLDING = frozenset({Standing.HOLDING})
 CREEPING = frozenset({Standing.CREEPING})
 CAPPED = frozenset({Standing.CAPPED})
@@ -99,7 +100,9 @@ RULES = (
 
     Rule("reward_terms", FAILED | WEAK, LIKELY, required=[task.goal_is_unpaid],
          supporting=[task.penalties_outweigh], contradicting=[task.mostly_succeeds]),
-    Rule("reward_terms", FAILED, LIKELY, required=[task.penalties_outweigh]),
+    # After a collapse, penalties outweigh the rest whatever caused it.
+    Rule("reward_terms", STALLED, LIKELY, required=[task.penalties_outweigh],
+         contradicting=[extent.little_training, returns.rise_has_begun]),
     Rule("reward_terms", LEARNED, LIKELY, required=[task.goal_is_unpaid, task.penalties_outweigh],
          contradicting=[task.mostly_succeeds]),
 
@@ -111,7 +114,8 @@ RULES = (
     Rule("temperature_runaway", LEARNED, STRONG,
          required=[policy.temperature_runs_away, critic.error_runs_away]),
 
-    Rule("critic_divergence", NOT_LEARNED, STRONG, required=[critic.error_runs_away],
+    Rule("critic_divergence", UNJUDGED, POSSIBLE, required=[critic.error_runs_away]),
+    Rule("critic_divergence", NOT_LEARNED - UNJUDGED, STRONG, required=[critic.error_runs_away],
          critical=True),
     Rule("critic_divergence", LEARNED, STRONG, required=[critic.error_runs_away]),
     Rule("critic_divergence", FAILED, STRONG, required=[critic.values_run_away], critical=True),
@@ -227,8 +231,11 @@ RULES = (
     *(
         Rule("needs_more_steps", STALLED, POSSIBLE, required=[sign],
              contradicting=[extent.long_run, returns.ends_lower])
-        for sign in (extent.little_training, extent.still_exploring, returns.rise_has_begun)
+        for sign in (extent.little_training, extent.still_exploring)
     ),
+    Rule("needs_more_steps", STALLED, POSSIBLE, required=[returns.rise_has_begun],
+         contradicting=[returns.ends_lower]),
+    Rule("needs_more_steps", STALLED, POSSIBLE, required=[returns.ends_higher]),
     Rule("needs_more_steps", STALLED, POSSIBLE, required=[extent.early_in_plan],
          contradicting=[returns.steady_decline]),
     Rule("needs_more_steps", STALLED, POSSIBLE, required=[policy.barely_narrowed],

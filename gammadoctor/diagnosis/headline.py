@@ -13,9 +13,7 @@ NOT_RL = "is not a reinforcement-learning log: its tags are those of another kin
 def headline(run: Features, cause: Cause | None) -> str:
     """Say what happened, by which measure, and why."""
     progress, measure = run.progress, MEASURE_WORDS[run.measure_name]
-    start, best, final = (
-        figure(each or 0) for each in (progress.start, progress.best, progress.final)
-    )
+    best, final = figure(progress.best or 0), figure(progress.final or 0)
     when = run.at(progress.failure[0]) if progress.failure else ""
     because = f": {cause.clause}." if cause else "."
     but = f", but {cause.clause}." if cause else "."
@@ -27,10 +25,8 @@ def headline(run: Features, cause: Cause | None) -> str:
             return f"broke down at {when}{because}"
         case Outcome.COLLAPSED:
             return f"collapsed at {when}, its {measure} falling from {best} to {final}{because}"
-        case Outcome.STALLED if _ends_lower(run):
-            return f"did not learn, and its {measure} went from {start} to {final}{because}"
         case Outcome.STALLED:
-            return f"stalled, with its {measure} at about {final}{because}"
+            return _stall(run) + because
         case Outcome.LEARNED:
             return f"learned: its {measure} {_rise(run)}{but}"
         case Outcome.TOO_SHORT if cause and cause.id == "needs_more_steps":
@@ -55,6 +51,13 @@ def _rise(run: Features) -> str:
     return said
 
 
-def _ends_lower(run: Features) -> bool:
-    trend = run.trend
-    return trend is not None and trend.ends_lower
+def _stall(run: Features) -> str:
+    trend, measure = run.trend, MEASURE_WORDS[run.measure_name]
+    if trend and trend.swing:
+        low, high = map(figure, trend.swing)
+        return f"did not learn, its {measure} swinging between {low} and {high}"
+    final = figure(run.progress.final or 0)
+    if trend and trend.ends_elsewhere:
+        what = "did not learn" if trend.final < trend.start else "has not clearly learned"
+        return f"{what}, its {measure} going from {figure(trend.start)} to {final}"
+    return f"stalled, with its {measure} at about {final}"

@@ -46,6 +46,9 @@ class Break:
 def resumes(run: Run, signal: Signal) -> list[int]:
     """List the steps at which training was taken up again after a pause."""
     found, series = list(signal.restarts), signal.series
+    if signal.window:  # rsl_rl logs its last iteration again when learn() is called once more.
+        again = series.steps[1:][series.steps[1:] == series.steps[:-1]]
+        found += again.tolist() if len(again) < SETTLING * len(series) else []
     if len(run.launches) > 1 and len(series) > 2:
         times = np.fmax.accumulate(series.wall_times)
         usual = quantile(times[1:] - times[:-1])
@@ -61,7 +64,7 @@ def without_refills(curve: Curve, lengths: Curve | None, resumed_at: list[int]) 
         return curve
     keep = np.ones(len(curve), bool)
     for step in resumed_at:
-        at, usual = int(lengths.steps.searchsorted(step)), lengths.before(step)
+        at, usual = max(0, int(lengths.steps.searchsorted(step, "right")) - 1), lengths.before(step)
         later = lengths.values[at:]
         if len(later) > 1 and later[0] < REFILLING * usual:
             is_back = later >= (1 + REFILLING) / 2 * usual

@@ -3,6 +3,7 @@
 from gammadoctor.diagnosis.causes import CAUSES
 from gammadoctor.diagnosis.evidence import RULES
 from gammadoctor.diagnosis.symptom import Examination
+from gammadoctor.diagnosis.symptoms import critic
 from gammadoctor.model.algorithms import Family
 from gammadoctor.model.signals import SignalName
 
@@ -25,6 +26,11 @@ def summary(examination: Examination) -> str:
     }
     logged |= {name for name, feature in readable.items() if feature}
     suspected = {rule.cause for rule in RULES if examination[rule.required[0]]}
+    # Short of a fault, these leave room for doubt.
+    if not examination[critic.small_error]:
+        suspected.add("reward_scale")
+    if run.squared_error and run.squared_error.spikes(critic.LOSS_SPIKE).any():
+        suspected.add("outlier_batches")
     cleared = [
         cause.title.lower()
         for cause in CAUSES.values()

@@ -84,8 +84,32 @@ class Trend:
     @property
     def ends_lower(self) -> bool:
         """Whether it ends plainly below where it began."""
+        return self._ends_apart and self.final < self.start
+
+    @property
+    def ends_higher(self) -> bool:
+        """Whether it ends plainly above where it began, if not beyond all doubt."""
+        return self._ends_apart and self.final > self.start
+
+    @property
+    def swing(self) -> tuple[float, float] | None:
+        """The least and greatest levels, if it surely swung far wider than its ends show."""
+        low, high = min(self._means), max(self._means)
+        error = max(self._errors[self._means.index(level)] for level in (low, high))
+        is_wide = self.share(low, high) > LOST and LOST * (high - low) > abs(
+            self.final - self.start
+        )
+        return (low, high) if is_wide and high - low > 2 * SIGNIFICANT * error else None
+
+    @property
+    def ends_elsewhere(self) -> bool:
+        """Whether a plot shows its end apart from its start, be that only noise."""
+        return abs(self.share(self.start, self.final)) > STEADY_GAIN
+
+    @property
+    def _ends_apart(self) -> bool:
         error = math.hypot(self._start_error, self._errors[-1])
-        return self.start - self.final > error and -self.share(self.start, self.final) > STEADY_GAIN
+        return self.ends_elsewhere and abs(self.final - self.start) > PROBABLE * error
 
     @property
     def begins_to_rise(self) -> bool:
@@ -183,7 +207,9 @@ class Trend:
         levels = [(stretches.opening, stretches.opening_error)]
         if self._top >= fifth:
             levels.append((self._means[0], self._errors[0]))
-            levels.append((sum(self._means[:fifth]) / fifth, sum(self._errors[:fifth]) / fifth))
+            trough = sum(self._means[:fifth]) / fifth
+            if trough < self._means[0] + self._errors[0] / SIGNIFICANT:
+                levels.append((trough, sum(self._errors[:fifth]) / fifth))
         return min(levels, key=lambda level: level[0] + 2 * level[1])
 
     def _rose(self) -> bool:

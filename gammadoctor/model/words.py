@@ -24,6 +24,11 @@ def count(value: float) -> str:
     return f"{value:,.0f}" if abs(value) < 1e6 else figure(value)
 
 
+def times(number: int) -> str:
+    """'twice', '3 times'."""
+    return {1: "once", 2: "twice"}.get(number, f"{number:,} times")
+
+
 def literal(value: Value) -> str:
     """A setting's value as people type it: 3e-4, 0.9999, True."""
     if isinstance(value, float) and 0 < abs(value) < 1e-3:

@@ -46,7 +46,8 @@ def verdict(diagnosis: Diagnosis) -> str:
 
 def origin(diagnosis: Diagnosis) -> str:
     """'Stable-Baselines3 PPO · CartPole-v1 · 1,556 points'."""
-    trainer = " ".join(filter(None, (diagnosis.library, diagnosis.algorithm)))
+    library, algorithm = diagnosis.library or "", diagnosis.algorithm or ""
+    trainer = library if algorithm in library else f"{library} {algorithm}".strip()
     env = diagnosis.settings.get("env")
     parts = (
         trainer or ("Home-made trainer" if diagnosis.horizon else ""),

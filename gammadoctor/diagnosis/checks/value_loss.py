@@ -32,7 +32,14 @@ def _read(examination: Examination, found: Found) -> StepReading:
     if not loss.values.any():
         return StepReading(Status.NOT_LOGGED, "It is 0 throughout, so it shows nothing.")
     said = f"Went from about {figure(loss.early)} to {figure(loss.late)}"
+    if (
+        loss.highest > critic.LOSS_SPIKE * loss.typical
+        and (high := loss.spikes(critic.LOSS_SPIKE)).any()
+    ):
+        said += f", with spikes up to {figure(loss.values[high].max())}"
     said += "." if loss.form == Form.PLAIN else f" ({loss.form})."
+    if run.squared_error is None:
+        return StepReading(Status.PASS, said)
     if examination[critic.capped_error]:
         return StepReading(Status.WARN, f"{said} It sits at the cap, which hides larger errors.")
     if examination[critic.large_error] and run.learned:

@@ -9,7 +9,7 @@ from gammadoctor.diagnosis.features import Features
 from gammadoctor.diagnosis.symptom import FROM_THE_OUTSET, Observation, symptom
 from gammadoctor.model.settings import number
 from gammadoctor.model.signals import Form, SignalName
-from gammadoctor.model.words import figure
+from gammadoctor.model.words import figure, times
 
 # Points. With fewer, a curve has no early and late level to compare.
 LEAST_POINTS = 8
@@ -199,14 +199,14 @@ def error_spikes(run: Features) -> Observation | None:
         return None
     ordinary = _ordinary_surprise(run)
     high = error.spikes(LOSS_SPIKE) & (error.values >= max(2 * LARGE_ERROR, ordinary * ordinary))
-    times = times_it_ends(high)
-    if times < RECURRING or not (ordinary or run.failed):
+    leaps = times_it_ends(high)
+    if leaps < RECURRING or not (ordinary or run.failed):
         return None
     spike, usual = quantile(error.values[high]), quantile(error.floor[high])
     if usual < NO_ERROR and math.sqrt(spike) < 2 * ordinary:
         return None
     evidence = (
-        f"The critic's squared error leapt {times} times from about {figure(usual)} to about "
+        f"The critic's squared error leapt {times(leaps)} from about {figure(usual)} to about "
         f"{figure(spike)}, more than the usual rewards can account for."
     )
     return Observation(evidence, error.span_of(high), SignalName.VALUE_LOSS)

@@ -8,7 +8,7 @@ from gammadoctor.diagnosis.features import Features
 from gammadoctor.diagnosis.symptom import Observation, of_setting, symptom
 from gammadoctor.diagnosis.trend import SIGNIFICANT
 from gammadoctor.model.signals import SignalName
-from gammadoctor.model.words import figure
+from gammadoctor.model.words import figure, horizon_steps
 
 # Steps. No action has time to matter.
 AT_ONCE = 2.5
@@ -33,7 +33,7 @@ def episodes_end_at_once(run: Features) -> Observation | None:
     lengths = run.lengths
     if lengths is None or not 0 < lengths.typical < AT_ONCE or lengths.late >= AT_ONCE:
         return None
-    steps = "1 step" if lengths.typical == 1 else f"{figure(lengths.typical)} steps"
+    steps = horizon_steps(lengths.typical)
     return of_setting(run, f"An episode typically lasts {steps}.", SignalName.EPISODE_LENGTH)
 
 

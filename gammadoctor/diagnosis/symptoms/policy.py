@@ -34,9 +34,11 @@ def randomness_is_spent(run: Features) -> Observation | None:
     if randomness is None or since is None:
         return None
     curve = randomness.curve
-    if since == curve.begin:
-        evidence = f"{randomness.words} is only {figure(curve.first)} at the first update"
-        evidence += ", and never recovers."
+    if curve.first < 2 * SPENT_ENTROPY * randomness.full:
+        evidence = (
+            f"{randomness.words} is only {figure(curve.first)} at the first update, and ends at "
+            f"{figure(curve.final)}."
+        )
     else:
         evidence = (
             f"{randomness.words} fell from {figure(curve.first)} to {figure(curve.final)}, and has "
@@ -77,13 +79,13 @@ def barely_narrowed(run: Features) -> Observation | None:
     return seen and replace(seen, onset=randomness.curve.end)
 
 
-@symptom("an entropy or std that is higher at the end than in the middle")
+@symptom("an entropy or std that is higher at the end than early on, or in the middle")
 def randomness_rises(run: Features) -> Observation | None:
     randomness = run.randomness
     if randomness is None or randomness.spent_since() is not None:
         return None
     curve = randomness.curve
-    if curve.late <= curve.middle:
+    if curve.late <= min(curve.early, curve.middle):
         return None
     return Observation(f"{randomness.words} is rising.", curve.late_span, randomness.signal)
 

@@ -6,7 +6,7 @@ from gammadoctor.diagnosis.features import Features
 from gammadoctor.diagnosis.symptom import Observation, symptom
 from gammadoctor.dialects.solved_returns import solved_return
 from gammadoctor.model.signals import MEASURE_WORDS, SignalName
-from gammadoctor.model.words import figure
+from gammadoctor.model.words import figure, times
 
 # Of the logged returns. An agent that finds its reward this seldom has next to nothing to go on.
 FLAT_SHARE = 0.95
@@ -60,6 +60,15 @@ def ends_lower(run: Features) -> Observation | None:
     return Observation(evidence, run.trend.curve.span, run.measure_name)
 
 
+@symptom("a return that ends above its start, and near its best")
+def ends_higher(run: Features) -> Observation | None:
+    trend = run.trend
+    if trend is None or not trend.ends_higher or trend.swing or trend.has_slipped:
+        return None
+    evidence = f"The {_words(run)} has risen, but too little so far to tell from noise or drift."
+    return Observation(evidence, trend.curve.span, run.measure_name)
+
+
 @symptom("a return that has levelled off")
 def levelled_off(run: Features) -> Observation | None:
     if run.trend is None or not run.trend.plateau:
@@ -98,7 +107,7 @@ def repeated_falls(run: Features) -> Observation | None:
         return None
     evidence = (
         f"The {_words(run)} rose to as much as {figure(trend.best)}, but lost half of its gain or "
-        f"more {len(falls)} times."
+        f"more {times(len(falls))}."
     )
     return Observation(evidence, (falls[0], trend.curve.end), run.measure_name)
 

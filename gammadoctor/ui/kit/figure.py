@@ -46,7 +46,7 @@ class Figure(QFrame):
         )
         entries = [
             f'<span style="white-space:pre"><b style="color:{colours[line.colour % len(colours)]}">'
-            f"{_SWATCHES.get(line.style, '━')}</b> {escape(line.label[:70])}</span>"
+            f"{_SWATCHES.get(line.style, '━')}</b>&nbsp;{escape(line.label[:70])}</span>"
             for line in lines[:_MOST_IN_LEGEND]
         ]
         if len(lines) > _MOST_IN_LEGEND:

@@ -1,5 +1,6 @@
 """Chooses what measures a run's progress, and judges its outcome by that."""
 
+import math
 from dataclasses import dataclass, replace
 from enum import Enum
 
@@ -232,7 +233,7 @@ class Judge:
             return float(success.part(0.5).mean()) >= MOSTLY_SUCCEEDS
         lengths = self._curves.get(SignalName.EPISODE_LENGTH)
         length = lengths.late if lengths else trend.final
-        fails_at_once = length < SURVIVAL and np.isclose(trend.final, length)
+        fails_at_once = length < SURVIVAL and math.isclose(trend.final, length, rel_tol=0.1)
         is_spent = self._randomness is not None and self._randomness.spent_since() is not None
         is_high = trend.final > max(abs(trend.best - trend.final), abs(trend.start - trend.final))
         return name != SignalName.ELO and is_high and not (fails_at_once or is_spent)

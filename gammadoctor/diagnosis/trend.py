@@ -215,10 +215,13 @@ class Trend:
     def _rose(self) -> bool:
         stretches, means = self._stretches, self._means
         typical_gain = median(means) - self.start
-        wander = stretches.wander
-        if typical_gain > NEAR_BEST * self.gain:  # Its swings are the policy's, if one end is calm.
+        wander, top_error = stretches.wander, self._errors[self._top]
+        # Were it all noise, both ends would be as noisy. If one is calm, the policy has changed.
+        if typical_gain > NEAR_BEST * self.gain:
             wander = min(stretches.wanders[0], stretches.wanders[self._top])
-        error = max(math.hypot(self._start_error, self._errors[self._top]), wander)
+        if typical_gain > SIGNIFICANT * self._start_error > 0:
+            top_error = min(top_error, max(self._start_error, top_error / 2))
+        error = max(math.hypot(self._start_error, top_error), wander)
         if not self.gain > SIGNIFICANT * error:
             return False
         is_one_point = self.start == stretches.values[0] and stretches.values[1] >= self._good

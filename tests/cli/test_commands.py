@@ -10,9 +10,11 @@ import sys
 import numpy as np
 import pytest
 
+import gammadoctor
 from gammadoctor import preferences
 from gammadoctor.folders import resource
 from gammadoctor.model.errors import InputError
+from gammadoctor.report.formats import FORMATS
 from tests.events import EPOCH, frame, healthy_ppo, ramp, scalar, table, write
 
 DEMO = resource("demo")
@@ -156,3 +158,13 @@ def test_preferences_that_cannot_be_understood_are_never_overwritten(home, conte
     with pytest.raises(InputError):
         preferences.write("theme", "dark")
     assert (home / "preferences.json").read_text() == content
+
+
+def test_a_large_sweep_reads_the_same_on_several_cores(tmp_path):
+    for number in range(130):
+        write(tmp_path / f"run{number}", table({"reward": np.arange(12.0) * (number % 3)}))
+        write(tmp_path / f"run{number}/reward_best", table({"reward": np.ones(3)}))
+    command = [sys.executable, "-m", "gammadoctor", "diagnose", tmp_path, "--format", "json"]
+    printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    assert printed == FORMATS["json"](gammadoctor.diagnose(tmp_path))
+    assert len(json.loads(printed)["runs"]) == 130

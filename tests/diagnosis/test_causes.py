@@ -4,27 +4,32 @@ import numpy as np
 import pytest
 
 import gammadoctor
+from gammadoctor.diagnosis.causes import CAUSES
+from gammadoctor.diagnosis.evidence import RULES
 from gammadoctor.folders import resource
+from tests.diagnosis.runs import (
+    FALL,
+    FLAT,
+    RISE,
+    ROW,
+    cleanrl,
+    diagnose,
+    dips,
+    grpo,
+    off_policy,
+    ones,
+    ppo,
+    rsl_rl,
+    stalled,
+    until,
+)
 from tests.events import diagnosed, healthy_ppo
 
-ROW = np.arange(60)
-FLAT = -1200 + 15 * np.random.default_rng(1).normal(size=60)
-RISE = healthy_ppo()["rollout/ep_rew_mean"]
-FALL = np.where(ROW < 45, RISE, 15)
+SLIDE = 10 + 10 / (1 + np.exp((ROW - 20) / 4))
+SUCCESS = np.interp(ROW, [0, 10, 25, 35], [0, 1, 1, 0.1])
+SHORTER = np.maximum(140 - 6 * ROW, 10)
+NO_LOSS = {"rollout/ep_rew_mean": FLAT, "rollout/exploration_rate": ones(60, 0.05)}
 SPIKES = np.where(ROW % 12 == 6, 1, 0)
-
-
-def until(row, before, after):
-    return np.where(row > ROW, before, after)
-
-
-def off_policy(returns, loss, q):
-    columns = {
-        "rollout/ep_rew_mean": returns,
-        "rollout/ep_len_mean": np.full(60, 200),
-        "time/fps": np.ones(60),
-    }
-    return columns | {"train/critic_loss": loss * np.ones(60), "train/actor_loss": -q * np.ones(60)}
 
 
 BROKEN = [
@@ -58,7 +63,7 @@ BROKEN = [
     ("outlier_batches", healthy_ppo(value_loss=50 + 1e6 * SPIKES), None, "norm_reward"),
     (
         "outlier_batches",
-        healthy_ppo(ep_rew_mean=FLAT, grad_norm=1 + 99 * SPIKES),
+        healthy_ppo(ep_rew_mean=FLAT, grad_norm=1 + 99 * SPIKES, value_loss=50),
         None,
         "norm_reward",
     ),
@@ -71,8 +76,69 @@ BROKEN = [
         None,
         "learning_rate",
     ),
-    ("undetermined", healthy_ppo(ep_rew_mean=FALL), None, "learning_rate"),
+    ("update_too_small", stalled(approx_kl=1e-5, learning_rate=1e-5), None, "learning_rate"),
+    ("unstable", dips(4, 40) | {"charts/learning_rate": ones(400, 1e-3)}, None, "learning_rate"),
+    ("observation_scale", stalled(value_loss=1e15 / 2.0**ROW), None, "norm_obs"),
+    ("temperature_runaway", off_policy(ent_coef=1.3**ROW), None, "ent_coef"),
+    ("horizon_too_short", ppo(ep_rew_mean=SLIDE, ep_len_mean=60), 0.9, "gamma"),
+    ("horizon_too_short", ppo(ep_rew_mean=SLIDE, ep_len_mean=60), 0.97, "gamma"),
+    ("horizon_too_short", ppo(ep_len_mean=RISE), 0.9, "gamma"),
 ]
+
+# Causes whose remedy is no setting: a run with the fault, and its look-alike without.
+PAIRS = {
+    "needs_more_steps": (
+        lambda: diagnose(stalled(), every=500),
+        lambda: diagnose(stalled(), every=5000),
+    ),
+    "episodes_end_at_once": (
+        lambda: diagnose(ppo(ep_rew_mean=0, ep_len_mean=1)),
+        lambda: diagnose(ppo(ep_len_mean=1)),  # A bandit that learns.
+    ),
+    "no_episode_ends": (lambda: diagnose(rsl_rl(200)), lambda: diagnose(rsl_rl(10))),
+    "evaluation_gap": (
+        lambda: diagnose(ppo(evaluation=RISE / 4)),
+        lambda: diagnose(ppo(evaluation=RISE * 4)),
+    ),
+    "reward_misaligned": (
+        lambda: diagnose(ppo(success=SUCCESS)),
+        lambda: diagnose(ppo(success=SUCCESS, ep_rew_mean=until(30, RISE, 9))),
+    ),
+    "reward_misaligned by dying": (
+        lambda: diagnose(ppo(ep_rew_mean=-np.sqrt(SHORTER), ep_len_mean=SHORTER)),
+        lambda: diagnose(ppo(ep_rew_mean=1 - SHORTER, ep_len_mean=SHORTER)),  # A goal task.
+    ),
+    "reward_terms": (
+        lambda: diagnose(rsl_rl(lift=0, reach=1, torque=-3) | {"Train/mean_reward": FLAT}),
+        lambda: diagnose(rsl_rl(collision=0, reach=3, torque=-1) | {"Train/mean_reward": RISE}),
+    ),
+    "task_changed": (
+        lambda: diagnose(ppo(ep_rew_mean=FALL), resume=45),
+        lambda: diagnose(ppo(ep_rew_mean=FALL), resume=30),
+    ),
+    "critic_not_fitting": (
+        lambda: diagnose(stalled(explained_variance=0.01)),
+        lambda: diagnose(stalled(explained_variance=0.01, value_loss=5000)),
+    ),
+    "local_optimum": (
+        lambda: diagnose(ppo(ep_rew_mean=RISE / 8), env="Swimmer-v5"),
+        lambda: diagnose(ppo(), env="Swimmer-v5"),
+    ),
+    "action_scale": (
+        lambda: diagnose(stalled(), action_low="[5. 5.]", action_high="[35. 35.]"),
+        lambda: diagnose(off_policy(), action_low="[5. 5.]", action_high="[35. 35.]"),
+    ),
+    "not_updating": (
+        lambda: diagnose(NO_LOSS, learning_starts=500_000, planned=122_880),
+        lambda: diagnose(NO_LOSS, learning_starts=500_000, planned=5_000_000),
+    ),
+    "numerical": (
+        lambda: diagnose(ppo(value_loss=until(50, 1, np.nan))),
+        lambda: diagnose(ppo(value_loss=np.where(ROW % 2, np.nan, 1))),  # No update, no loss.
+    ),
+    "no_signal in GRPO": (lambda: diagnose(grpo(tied=0.99)), lambda: diagnose(grpo(tied=0.4))),
+    "no_episode_ends in GRPO": (lambda: diagnose(grpo(capped=1)), lambda: diagnose(grpo())),
+}
 
 HEALTHY = {
     "a KL above the folklore limit": healthy_ppo(
@@ -110,8 +176,54 @@ def test_a_cause_is_named_with_a_small_fix(tmp_path, cause, columns, gamma, sett
     fix = diagnosis.fixes[0]
     assert diagnosis.cause == diagnosis.findings[0].id == cause
     assert diagnosis.severity in ("warning", "critical")
-    assert setting in fix.changes and setting in fix.code and len(fix.changes) <= 3
+    assert (
+        setting in fix.changes and setting in fix.code.replace("-", "_") and len(fix.changes) <= 3
+    )
     assert fix.changes_objective or "gamma" not in fix.changes
+
+
+@pytest.mark.parametrize("name", PAIRS)
+def test_a_cause_is_told_from_its_look_alike(name):
+    broken, alike = (make() for make in PAIRS[name])
+    cause = name.split()[0]
+    assert (broken.cause, broken.severity in ("warning", "critical")) == (cause, True)
+    assert broken.fixes
+    assert cause not in [finding.id for finding in alike.findings]
+
+
+def test_every_cause_has_a_rule_and_a_test():
+    tested = {each[0] for each in BROKEN} | {name.split()[0] for name in PAIRS}
+    assert {rule.cause for rule in RULES} == tested == CAUSES.keys() - {"undetermined"}
+
+
+def test_with_no_cause_it_says_what_was_ruled_out_and_offers_an_experiment():
+    diagnosis = diagnose(stalled(entropy_loss=None), every=5000)
+    cleared, _, missing = diagnosis.findings[0].evidence.partition("Not logged:")
+    assert (diagnosis.cause, diagnosis.fixes) == ("undetermined", ())
+    assert "updates too large" in cleared and "exploration" not in cleared and "entropy" in missing
+    assert "probe the environment" in diagnosis.advice[0]
+
+
+@pytest.mark.parametrize(("loss", "offer"), [(150, "normalising"), (0.5, "predict, so sweep")])
+def test_a_slow_learner_with_a_lagging_critic_is_advised_and_not_alarmed(loss, offer):
+    diagnosis = diagnose(ppo(ep_rew_mean=20 + 3 * ROW, explained_variance=0.3, value_loss=loss))
+    assert (diagnosis.severity, diagnosis.fixes) == ("ok", ())
+    assert "still rising" in diagnosis.advice[0] and offer in diagnosis.advice[1]
+
+
+@pytest.mark.parametrize(
+    ("columns", "step", "status", "words"),
+    [
+        (ppo(explained_variance=-0.003, value_loss=1), 0, "warn", "explains little"),
+        (ppo(explained_variance=-4, value_loss=until(9, 1e9, 5e6)), 0, "warn", "explains little"),
+        (stalled(std=1e-8), 2, "warn", "no longer explores"),
+        (stalled(entropy_loss=-1.5 - ROW / 65), 2, "pass", "from 1.5 to 2.39"),
+        (cleanrl(entropy=np.log(17) - ROW / 40), 2, "pass", "The entropy went from 2.83"),
+    ],
+)
+def test_the_checklist_says_what_its_plot_shows(columns, step, status, words):
+    check = diagnose(columns).checklist[step]
+    assert check.status == status and words in check.evidence
 
 
 @pytest.mark.parametrize("name", HEALTHY)

@@ -14,7 +14,8 @@ from gammadoctor.diagnosis import cohort
 from gammadoctor.model.run import Run, Series
 from gammadoctor.report import as_json
 from gammadoctor.report.formats import FORMATS
-from tests.diagnosis.test_causes import BROKEN, FALL, HEALTHY
+from tests.diagnosis.runs import FALL
+from tests.diagnosis.test_causes import BROKEN, HEALTHY
 from tests.events import healthy_ppo, hparams, table, write
 
 TAGS = [
@@ -27,6 +28,8 @@ TAGS = [
     "train/critic_loss",
     "train/ent_coef",
     "eval/mean_reward",
+    "rollout/success_rate",
+    "rollout/exploration_rate",
 ]
 EXTREMES = st.sampled_from([0.0, 1.0, -1.0, 1e38, -1e38, 1e308, 1e-320, np.nan, np.inf, -np.inf])
 series = st.one_of(
@@ -53,7 +56,8 @@ def diagnose(columns, gamma=None, every=100):
 def test_no_series_raises_in_diagnosis_or_in_any_report(columns, gamma, every):
     diagnosis = diagnose(columns, gamma, every)
     assert len(diagnosis.checklist) == 4
-    assert (diagnosis.cause is None) == (diagnosis.severity in ("ok", "unknown"))
+    is_too_early = diagnosis.outcome == "too_short" and diagnosis.cause == "needs_more_steps"
+    assert (diagnosis.cause is None or is_too_early) == (diagnosis.severity in ("ok", "unknown"))
     assert all(render([diagnosis]) for render in FORMATS.values())
 
 

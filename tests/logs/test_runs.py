@@ -123,3 +123,10 @@ def test_a_refresh_yields_only_what_changed(tmp_path):
         ("a", 6),
         ("c", 2),
     ]
+
+
+def test_a_host_that_is_named_like_an_archive(tmp_path):
+    write(tmp_path, ramp(range(5))).rename(tmp_path / "events.out.tfevents.1700000000.xz")
+    (tmp_path / "events.out.tfevents.1700000000.host.xz").write_bytes(b"\xfd7zXZ")
+    (run,) = load([tmp_path])
+    assert (run.points, run.notices) == (5, ())

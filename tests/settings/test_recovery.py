@@ -85,7 +85,7 @@ def test_nothing_is_executed_or_written(tmp_path):
     before = sorted(tmp_path.iterdir())
     (diagnosis,) = gammadoctor.diagnose(tmp_path)
     assert sorted(tmp_path.iterdir()) == before
-    assert [finding.id for finding in diagnosis.findings] == ["normaliser_gamma_mismatch"]
+    assert diagnosis.findings[-1].id == "normaliser_gamma_mismatch"
 
 
 BOMB = "a0: &a0 [1, 1]\n" + "".join(

@@ -136,7 +136,7 @@ def test_triage_sorts_and_filters_and_keeps_the_selection(drop, qtbot):
     page = drop(DEMO)
     ranks = [entry.rank for entry in page.table.rows]
     assert ranks == sorted(ranks) and len(set(ranks)) == 3
-    page.select((DEMO / "pendulum-normalised", 1))
+    page.select((DEMO / "pendulum-normalised", 1, ""))
     page.triage.sortByColumn(5, Qt.SortOrder.DescendingOrder)
     assert names(page)[0] == "cartpole-reward-x1000"
     qtbot.keyClicks(page.filter, "pend learned")
@@ -270,3 +270,23 @@ def test_an_unexpected_error_gives_a_dialog_and_the_app_carries_on(window, qtbot
     assert "ZeroDivisionError" in reporter.box.detailedText()
     reporter.box.reject()
     assert window.isVisible() and reporter.box is None
+
+
+def test_a_likely_tag_is_picked_with_one_click(drop, qtbot, tmp_path):
+    write(tmp_path, table({"a&b": np.arange(60.0), "loss": np.ones(60)}))
+    view = drop(tmp_path).diagnosis
+    (button,) = (each for each in view.verdict.candidates.buttons if each.isVisible())
+    assert button.text() == "a&&b"
+    qtbot.mouseClick(button, Qt.MouseButton.LeftButton)
+    qtbot.waitUntil(lambda: view.diagnosis.outcome == "learned")
+    assert not view.verdict.candidates.isVisible()
+
+
+def test_each_policy_has_a_row_and_its_evidence_a_plot(drop, tmp_path):
+    rise = np.arange(60.0)
+    columns = {"agent0/reward": rise, "agent1/reward": 0 * rise, "agent1/ep_length": np.ones(60)}
+    write(tmp_path / "run", table(columns))
+    page = drop(tmp_path)
+    assert [each.name for each in page.table.rows] == ["run [agent1]", "run [agent0]"]
+    evidence = page.diagnosis.evidence
+    assert evidence.isVisible() and evidence.plot.chart.title == "Episode length"

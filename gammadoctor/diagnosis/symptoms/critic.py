@@ -35,7 +35,7 @@ BEYOND_REWARDS = 3.0
 FAR_BEYOND_REWARDS = 100.0
 # Of the value estimate in the middle of the run. One that has settled moves by less.
 STILL_DRIFTING = 1.2
-# Times the level between spikes. A time-out of all environments at once causes up to about 30.
+# Times the level between spikes: errors ten times the usual, which one batch seldom has by chance.
 LOSS_SPIKE = 100.0
 # Spikes. One is an accident that the run gets over.
 RECURRING = 2

@@ -6,7 +6,7 @@ from gammadoctor.model.words import horizon_steps, literal
 
 # Steps of horizon (γ 0.8). Too few to swing a pendulum or to catch a pole.
 TINY_HORIZON = 5.5
-# Steps of horizon (γ 0.9). The lowest that the RL Zoo tunes any task to.
+# Steps of horizon (γ 0.9). The lowest among the RL Zoo's tuned values for PPO.
 SHORT_HORIZON = 10.5
 # Steps of horizon (γ 0.98). Above this a falling return has likelier causes than gamma.
 MODEST_HORIZON = 55.0

@@ -26,7 +26,7 @@ LAG = 0.25
 TINY_RATE = 1e-6
 # Times the library's usual rate. Tuned rates lie within a factor of 10 of it.
 HIGH_RATE = 12.0
-# Learning rate. The RL Zoo tunes small networks as high as 0.0025.
+# Learning rate. Small networks are often tuned to 0.001 or 0.002, whatever the default.
 HIGH_FOR_ANY_NETWORK = 3e-3
 # Times the library's usual rate. Fine-tuning goes this low, but learning from scratch crawls.
 LOW_RATE = 0.1

@@ -19,12 +19,13 @@ class Candidates(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self._diagnosis: Diagnosis | None = None
+        self._tags: tuple[str, ...] = ()
+        self._offered: tuple[str, ...] = ()
         self.buttons = [button("", self._choose) for _ in range(_MOST_SHOWN)]
         self.setLayout(row(label("Which tag is the return?"), *self.buttons, STRETCH))
 
     def show_diagnosis(self, diagnosis: Diagnosis) -> None:
-        self._diagnosis = diagnosis
+        self._tags, self._offered = diagnosis.run.tags, diagnosis.candidates
         self.setVisible(bool(diagnosis.candidates))
         for each in self.buttons:
             each.hide()
@@ -35,11 +36,8 @@ class Candidates(QWidget):
             each.show()
 
     def _choose(self) -> None:
-        if self._diagnosis is None:
-            return
         number = next(n for n, each in enumerate(self.buttons) if each is self.sender())
-        tags = self._diagnosis.run.tags
-        corrections = preferences.tag_corrections(preferences.read(), tags)
-        corrections[SignalName.RETURN] = self._diagnosis.candidates[number]
-        preferences.remember_tag_corrections(tags, corrections)
+        corrections = preferences.tag_corrections(preferences.read(), self._tags)
+        corrections[SignalName.RETURN] = self._offered[number]
+        preferences.remember_tag_corrections(self._tags, corrections)
         self.tag_chosen.emit()

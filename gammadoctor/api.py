@@ -39,7 +39,9 @@ class Diagnoser:
         self, run: Run, gamma: float | None = None, overrides: Settings | None = None
     ) -> Diagnosis:
         """Diagnose one run. `gamma` yields to a stored one; `overrides` do not."""
-        self.unmet_tags -= run.scalars.keys()
+        self.unmet_tags -= {
+            t for t in self.unmet_tags if {t, t.removeprefix("-")} & run.scalars.keys()
+        }
         remembered = preferences.tag_corrections(self._stored, run.tags)
         reading = translate(run, remembered | self._tags, self._around)
         if applied := [

@@ -32,7 +32,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=assignment,
         action="append",
         default=[],
-        help="say which tag is a signal, such as return=charts/score; no tag means none",
+        help="say which tag is a signal, such as return=charts/score; -TAG negates it, and no tag "
+        "means none",
     )
     parser.add_argument(
         "--watch",

@@ -19,8 +19,13 @@ def advise(
 ) -> Iterator[str]:
     """Yield paragraphs of advice. Lines after the first of a paragraph are code."""
     run = examination.features
+    if candidates:
+        yield (
+            "If one of these tags measures progress, pick it in the window or pass --map "
+            f"return=TAG (return=-TAG where lower is better): {', '.join(candidates)}."
+        )
     if run.progress.signal is None:
-        yield from _finding_the_return(examination, cause, candidates)
+        yield from _finding_the_return(examination, cause)
     elif run.progress.outcome == Outcome.UNKNOWN:
         yield (
             "A return that never varies cannot show progress. It may be the most that the task "
@@ -52,15 +57,8 @@ def advise(
         )
 
 
-def _finding_the_return(
-    examination: Examination, cause: str | None, candidates: tuple[str, ...]
-) -> Iterator[str]:
+def _finding_the_return(examination: Examination, cause: str | None) -> Iterator[str]:
     dialect = examination.features.reading.dialect
-    if candidates:
-        yield (
-            f"If one of these tags is the return, pick it in the window or pass --map return=TAG: "
-            f"{', '.join(candidates)}."
-        )
     if cause == "no_episode_ends":
         return
     if dialect.always_logs_returns:
@@ -74,6 +72,12 @@ def _finding_the_return(
 def _going_further(examination: Examination) -> Iterator[str]:
     """Advise a run that learned, and has not finished learning."""
     run = examination.features
+    success = run.curves.get(SignalName.SUCCESS_RATE)
+    if success and not success.highest:
+        yield (
+            "Its success rate is 0 throughout. If the environment does report success, watch an "
+            "episode: the return may be rising for something other than the task."
+        )
     if examination[returns.levelled_off] or not examination[returns.rise_has_begun]:
         if looks := examination[horizon.sees_little_of_an_episode]:
             yield f"{looks.evidence} If you hoped for more, {_SWEEP} upward."
@@ -105,6 +109,8 @@ def _next_experiment(examination: Examination) -> str:
             f"else than this return, as when gamma is too low. Next, {_SWEEP} upward, and check "
             "that the logged return is the reward that it trains on."
         )
+    if examination[returns.steady_decline] and run.reading.home_made:
+        return f"It gets steadily worse, so check the sign of the policy's loss. Next, {_PROBE}."
     if run.standing == Standing.COLLAPSED:
         return (
             "Next, go back to a checkpoint from before the fall and train on with another seed. If "

@@ -68,7 +68,7 @@ def _diagnosis(examination: Examination) -> Diagnosis:
         if remedies
         else ()
     )
-    candidates = () if run.progress.signal else reading.candidates()
+    candidates = reading.candidates() if run.standing == Standing.UNJUDGED else ()
     return Diagnosis(
         run=reading.run,
         library=reading.dialect.name or None,

@@ -86,6 +86,8 @@ RULES = (
     Rule("not_updating", NOT_LEARNED | WEAK, CERTAIN, required=[updates.rate_is_nil],
          supporting=[policy.randomness_is_constant, updates.kl_is_nil]),
     Rule("not_updating", NOT_LEARNED, STRONG, required=[updates.never_updates]),
+    Rule("not_updating", STALLED, LIKELY, required=[updates.no_gradient],
+         contradicting=[task.groups_are_tied, returns.flat_return]),
     Rule("not_updating", NOT_LEARNED - HOLDING, LIKELY,
          required=[updates.kl_is_nil, policy.randomness_is_constant]),
 
@@ -95,6 +97,7 @@ RULES = (
 
     Rule("task_changed", FAILED | HOLDING, CERTAIN, required=[task.jumps_at_a_break],
          supporting=[policy.temperature_was_reset], contradicting=[updates.kl_jumps]),
+    Rule("task_changed", FAILED, LIKELY, required=[task.mirrors_an_opponent]),
     Rule("task_changed", FAILED, POSSIBLE, required=[task.others_learn],
          contradicting=[extent.little_training]),
 
@@ -102,6 +105,7 @@ RULES = (
          supporting=[task.penalties_outweigh], contradicting=[task.mostly_succeeds]),
     # After a collapse, penalties outweigh the rest whatever caused it.
     Rule("reward_terms", STALLED, LIKELY, required=[task.penalties_outweigh],
+         supporting=[returns.flat_return],
          contradicting=[extent.little_training, returns.rise_has_begun]),
     Rule("reward_terms", LEARNED, LIKELY, required=[task.goal_is_unpaid, task.penalties_outweigh],
          contradicting=[task.mostly_succeeds]),
@@ -167,6 +171,8 @@ RULES = (
          required=[policy.still_random, policy.bonus_is_large],
          contradicting=[task.mostly_succeeds]),
     Rule("entropy_too_high", FAILED, LIKELY, required=[policy.temperature_is_hot]),
+    Rule("entropy_too_high", STALLED, LIKELY, required=[policy.acts_at_random],
+         contradicting=[extent.little_training, extent.early_in_plan]),
 
     Rule("numerical", ANY, CERTAIN, required=[numbers.loss_blows_up], critical=True),
     Rule("numerical", BROKE, STRONG, required=[numbers.ends_non_finite], critical=True),
@@ -216,6 +222,8 @@ RULES = (
          contradicting=[policy.randomness_is_spent, critic.large_error, returns.levelled_off]),
     Rule("update_too_small", STALLED, POSSIBLE, required=[updates.kl_is_tiny, policy.still_random],
          contradicting=[critic.large_error, critic.capped_error, returns.flat_return]),
+    Rule("update_too_small", STALLED, POSSIBLE, required=[policy.choices_never_change],
+         contradicting=[critic.large_error, returns.flat_return, extent.little_training]),
 
     Rule("critic_not_fitting", FAILED, POSSIBLE, required=[critic.fit_is_pinned, critic.fair_error],
          contradicting=[returns.flat_return, returns.steady_decline]),

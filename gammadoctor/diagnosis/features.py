@@ -142,6 +142,8 @@ class Features:
         parts = [curve.values for name in names if (curve := self.curves.get(SignalName(name)))]
         if saved is not None or len(parts) < len(names) or len(set(map(len, parts))) > 1:
             return saved
+        if self.reading.home_made:  # Its total may be made up in any way.
+            return None
         total, policy, value, entropy = parts
         clear = np.abs(entropy) > np.maximum(0.3, 2 * value)
         if np.count_nonzero(clear) < 3:

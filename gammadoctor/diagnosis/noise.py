@@ -41,6 +41,7 @@ class Stretches:
         errors: The standard error of each mean.
         opening: The level of the first points, as few as their noise allows, with its error.
         scatter: The noise from one point to the next.
+        are_independent: Whether nothing suggests that its points are a running mean.
         wander: How far a smooth curve of unknown averaging strays from its trend; else 0.
         wanders: The most that it can stray in each stretch, given how little it moves there.
     """
@@ -52,6 +53,7 @@ class Stretches:
     opening: float
     opening_error: float
     scatter: float
+    are_independent: bool
     wander: float
     wanders: list[float]
 
@@ -89,21 +91,37 @@ def stretches(curve: Curve, running: RunningMean | None) -> Stretches:
         float(values[:count].sum()) / count,
         opening_error,
         scatter,
+        running is None,
         wander,
         np.minimum(wander, calm).tolist(),
     )
 
 
 def customary_running_mean(curve: Curve, is_named_so: bool) -> RunningMean | None:
-    """Take a curve that has a point for each episode for a running mean, if it looks like one.
+    """Take a curve that is logged by episode for a running mean, if its name or its moves say so.
 
-    Its name must say so, or else it must begin jumpy and calm down, as such a mean does.
+    While such a mean fills, its nth move is an nth of an episode's size.
     """
-    moves = np.abs(np.diff(curve.values[:_LEAST_TO_TELL]))  # The nth is an nth of an episode's.
-    settles = len(moves) > 10 and moves[:4].mean() > 3 * moves[8:].mean()
-    if curve.end - curve.begin >= len(curve) or not (is_named_so or settles):
+    spacing = (curve.end - curve.begin) / (len(curve) - 1)
+    if spacing > _CUSTOMARY_WINDOW / 4:
         return None
-    return RunningMean(_CUSTOMARY_WINDOW, np.arange(1.0, len(curve) + 1))
+    running = RunningMean(_CUSTOMARY_WINDOW, max(spacing, 1) * np.arange(1.0, len(curve) + 1))
+    if is_named_so:
+        return running
+    moves = np.abs(np.diff(curve.values[: int(_CUSTOMARY_WINDOW / max(spacing, 1))]))
+    numbers, moves = np.arange(2, len(moves) + 2)[moves > 0], moves[moves > 0]
+    if len(moves) < 4:
+        return None
+    # The log of the odds for moves that shrink so, against moves that keep their size.
+    odds = np.log(numbers).sum() - len(moves) * math.log(moves @ numbers / moves.sum())
+    return running if odds > 2 else None
+
+
+def after_warm_up(curve: Curve) -> Curve:
+    """Leave out the climb of a running mean that began at 0 and not at the first episode."""
+    moves = np.diff(curve.values[:6])
+    from_zero = (moves * curve.first > 0).all() and abs(curve.first) < 3 * abs(moves.mean())
+    return curve[_CUSTOMARY_WINDOW:] if from_zero and len(curve) > 2 * _CUSTOMARY_WINDOW else curve
 
 
 def _without_strays(values: Floats) -> Floats:
@@ -133,7 +151,8 @@ def _capped_squares(values: Floats) -> Floats:
     squares = values * values
     middle, high = len(squares) // 2, max(len(squares) // 2, len(squares) * 99 // 100 - 3)
     ordered = np.partition(squares, (middle, high))
-    return squares.clip(max=max(float(ordered[high]), 16 * float(ordered[middle])))
+    cap = max(float(ordered[high]), 16 * float(ordered[middle]))
+    return squares.clip(max=cap) if cap else squares  # Rare events are all the noise there is.
 
 
 def _is_smooth(values: Floats, scatter: float) -> bool:

@@ -10,7 +10,7 @@ from gammadoctor.diagnosis import budget, phases
 from gammadoctor.diagnosis.budget import Budget
 from gammadoctor.diagnosis.curve import Curve, Curves
 from gammadoctor.diagnosis.exploration import Randomness
-from gammadoctor.diagnosis.noise import customary_running_mean, stretches
+from gammadoctor.diagnosis.noise import after_warm_up, customary_running_mean, stretches
 from gammadoctor.diagnosis.phases import Break, Reason
 from gammadoctor.diagnosis.trend import Trend
 from gammadoctor.dialects import guess
@@ -119,6 +119,8 @@ class Judge:
         if signal.window:
             lengths = self._curves.get(SignalName.EPISODE_LENGTH)
             curve = phases.without_refills(curve, lengths, resumed_at)
+        elif signal.guessed and guess.says_mean(signal.tag):
+            curve = after_warm_up(curve)
         whole = self._of_curve(name, curve)
         breaks = phases.breaks(whole.trend, self._curves, resumed_at) if whole.trend else []
         return self._in_phases(name, curve, whole, breaks) if breaks else whole
@@ -166,7 +168,7 @@ class Judge:
             return Judgement(progress, Standing.SHORT, curve)
         signal = self._reading.signals[name]
         running = budget.running_mean(self._reading, self._curves, curve, signal.window)
-        if signal.guessed and guess.says_mean(signal.tag):
+        if self._reading.home_made or signal.guessed:
             running = customary_running_mean(curve, guess.says_running_mean(signal.tag))
         scales = {SignalName.ELO: ELO_SCALE, SignalName.SUCCESS_RATE: 1.0}
         trend = Trend(curve, stretches(curve, running), scales.get(name))

@@ -79,7 +79,8 @@ class Trend:
     @property
     def has_slipped(self) -> bool:
         """Whether it ends plainly below its best."""
-        return self.best - self.final > STILL_RISING * self.gain
+        error = math.hypot(self._errors[self._top], self._errors[-1])
+        return self.best - self.final > max(STILL_RISING * self.gain, SIGNIFICANT / 2 * error)
 
     @property
     def ends_lower(self) -> bool:
@@ -127,7 +128,7 @@ class Trend:
             return is_sure and lasted and -self.share(self.best, self.final) >= 2 * CLEAR_CHANGE
         # One that has come back from such a dip before is judged by its last fifth.
         if _setback(means[: self._last_above(self._good) + 1]) >= ALL_BUT_LOST * fall:
-            last = means[-max(1, len(means) // 5) :]
+            last = means[-self._fifth :]
             fall = self.best - sum(last) / len(last)
         lasting = max(map(min, pairwise(means)))  # One lucky stretch is no level.
         is_lost = fall - (self.best - lasting) >= LOST * (lasting - self.start)
@@ -195,6 +196,16 @@ class Trend:
         return self.best - NEAR_BEST * self.gain
 
     @property
+    def _fifth(self) -> int:
+        return max(1, len(self._means) // 5)
+
+    @property
+    def _first_fifth(self) -> tuple[float, float]:
+        """Its level, and the error of that."""
+        count = self._fifth
+        return sum(self._means[:count]) / count, sum(self._errors[:count]) / count
+
+    @property
     def _last_third(self) -> int:
         return 2 * (len(self._means) - 1) // 3
 
@@ -203,13 +214,11 @@ class Trend:
 
         The first episodes to end are few, and the short ones, which flatters them where steps cost.
         """
-        stretches, fifth = self._stretches, max(1, len(self._means) // 5)
-        levels = [(stretches.opening, stretches.opening_error)]
-        if self._top >= fifth:
+        levels = [(self._stretches.opening, self._stretches.opening_error)]
+        if self._top >= self._fifth:
             levels.append((self._means[0], self._errors[0]))
-            trough = sum(self._means[:fifth]) / fifth
-            if trough < self._means[0] + self._errors[0] / SIGNIFICANT:
-                levels.append((trough, sum(self._errors[:fifth]) / fifth))
+            if self._first_fifth[0] < max(self._means[0], self._stretches.opening):
+                levels.append(self._first_fifth)
         return min(levels, key=lambda level: level[0] + 2 * level[1])
 
     def _rose(self) -> bool:
@@ -222,7 +231,14 @@ class Trend:
         if typical_gain > SIGNIFICANT * self._start_error > 0:
             top_error = min(top_error, max(self._start_error, top_error / 2))
         error = max(math.hypot(self._start_error, top_error), wander)
-        if not self.gain > SIGNIFICANT * error:
+        # A few points are too few to show their noise, but chance seldom puts them all in order.
+        is_in_order = (
+            len(stretches.values) < 2 * len(means) and (np.diff(stretches.values) > 0).all()
+        )
+        level, its_error = self._first_fifth
+        rose_later = self.best - level > SIGNIFICANT * max(math.hypot(its_error, top_error), wander)
+        is_sure = self.gain > SIGNIFICANT * error or rose_later
+        if not (is_sure or (is_in_order and stretches.are_independent)):
             return False
         is_one_point = self.start == stretches.values[0] and stretches.values[1] >= self._good
         if is_one_point and typical_gain < VERY_SIGNIFICANT * error:

@@ -66,6 +66,11 @@ def timed_against(pattern: str) -> AxisOf:
     return axis
 
 
+def in_order() -> Axis:
+    """Number the points of a log that gives them all one step."""
+    return Axis("log entries", lambda series: np.arange(float(len(series))))
+
+
 def per_environment(_: Run, settings: Settings) -> Axis:
     """The log counts steps of the vector environment."""
     envs = number(settings, "n_envs")

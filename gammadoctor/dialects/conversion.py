@@ -8,7 +8,7 @@ from gammadoctor.dialects import axes
 from gammadoctor.dialects.dialect import Axis, Tag
 from gammadoctor.model.run import Run, Series
 from gammadoctor.model.settings import Settings, number
-from gammadoctor.model.signals import Signal, SignalName
+from gammadoctor.model.signals import Form, Signal, SignalName
 
 _LARGEST_STEP = 2.0**62
 _LEAST_WRITES_MISSED = 3
@@ -20,6 +20,8 @@ def converted(run: Run, tag: str, way: Tag, axis: Axis, settings: Settings) -> S
     axis = way.axis(run, settings) if way.axis else axis
 
     def convert(series: Series) -> Series:
+        if way.form == Form.INCREMENT:
+            series = Series(series.steps, np.diff(series.values, prepend=0), series.wall_times)
         if factor != 1:
             series = Series(series.steps, series.values * factor, series.wall_times)
         return moved(series, axis)

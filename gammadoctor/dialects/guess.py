@@ -51,8 +51,8 @@ _SETTING = "coef coeff coefficient weight scale target beta alpha bonus temperat
 _NOT_A_RETURN = (
     f"{_LOSS} {_SPREAD} {_SETTING} intrinsic int curiosity pred predicted value discounted norm "
     "normalized normalised scaled shaped shaping clipped len length model accuracy margin margins "
-    "f auc bleu dice inception fid instantaneous batch buffer replay penalty cost chosen rejected "
-    "expert opponent initial imagined q gae count"
+    "f auc bleu dice inception fid mae rmse fake instantaneous batch buffer replay penalty cost "
+    "chosen rejected expert opponent initial imagined q gae count"
 )
 _PLAIN = frozenset(
     re.findall(
@@ -75,17 +75,21 @@ _OF_OTHER_LEARNING = frozenset(
     re.findall(
         r"\w+",
         "accuracy acc f auc precision recall mae rmse map iou dice bleu rouge wer perplexity ppl "
-        "psnr ssim fid recon reconstruction elbo gen generator discriminator cross val valid "
-        "validation epoch",
+        "psnr ssim fid recon reconstruction elbo gen generator discriminator dis fake nll cross",
     )
 )
+_OF_EPOCHS = frozenset(("val", "valid", "validation", "epoch"))  # Some RL scripts have them too.
 _OF_PREFERENCE_LEARNING = frozenset(("chosen", "rejected"))  # DPO calls its logits rewards.
 
 
 class _Rule:
-    """Matches a tag that has a word from each of `needs`, and none of `bars`."""
+    """Matches a tag that has a word from each of `needs`, and none of `bars`.
 
-    def __init__(self, *needs: str, bars: str = "", likes: str = "") -> None:
+    A `strict` rule also refuses every word that it does not expect.
+    """
+
+    def __init__(self, *needs: str, bars: str = "", likes: str = "", strict: bool = False) -> None:
+        self._strict = strict
         self._needs = [frozenset(group.split()) for group in needs]
         self._bars = frozenset(bars.split())
         self._likes = frozenset(likes.split())
@@ -97,6 +101,8 @@ class _Rule:
         if found & self._bars or not all(found & group for group in self._needs):
             return None
         odd = [word for word in found - self._expected if not word.isdigit()]
+        if odd and self._strict:
+            return None
         smoothed = any(word in _SMOOTHED or (word.isdigit() and len(word) > 1) for word in found)
         liked = bool(found & self._likes)
         return 0.3 * liked - 0.4 * len(odd) - 0.2 * smoothed - self.names_a_part(tag)
@@ -142,6 +148,7 @@ _RULES: Mapping[SignalName, tuple[_Rule, ...]] = {
         _Rule("policy pg pi actor action", _LOSS, bars=f"{_SPREAD} entropy value"),
         _Rule("surrogate aloss ploss", bars=_SPREAD),
     ),
+    SignalName.TOTAL_LOSS: (_Rule("loss", likes="total", strict=True),),
     SignalName.ENTROPY: (
         _Rule("entropy ent", bars=f"{_SPREAD} {_SETTING} cross temprature state"),
     ),
@@ -160,7 +167,8 @@ _RULES: Mapping[SignalName, tuple[_Rule, ...]] = {
     SignalName.KL: (
         _Rule(
             "kl",
-            bars=f"{_SPREAD} {_SETTING} {_REWARD} penalty ref reference objective prior dyn model",
+            bars=f"{_SPREAD} {_SETTING} {_REWARD} loss penalty ref reference objective prior dyn "
+            "model",
             likes="approx",
         ),
     ),
@@ -177,8 +185,10 @@ _PER_STEP = re.compile(r"step[_ -]?rew(ard)?(?![a-z])|rew(ard)?s?[_ -]?per[_ -]?
 def guess(tags: Iterable[str], wanted: Iterable[SignalName] = SignalName) -> Guesses:
     """Rank the tags that could be each wanted signal."""
     usable = sorted(tag for tag in tags if not tag.startswith("hparams/"))
-    found = {name: _ranked(name, usable) for name in wanted}
-    return {name: ranked for name, ranked in found.items() if ranked}
+    found = {name: ranked for name in wanted if (ranked := _ranked(name, usable))}
+    if family(found) == Family.Q_LEARNING and SignalName.TOTAL_LOSS in found:  # It has only one.
+        found.setdefault(SignalName.VALUE_LOSS, found.pop(SignalName.TOTAL_LOSS))
+    return found
 
 
 def _ranked(name: SignalName, tags: Sequence[str]) -> list[str]:
@@ -200,7 +210,8 @@ def is_plainly_not_rl(tags: Collection[str]) -> bool:
     found = frozenset[str]().union(*map(words, tags))
     if found >= _OF_PREFERENCE_LEARNING:
         return True
-    return bool(found & _OF_OTHER_LEARNING) and not found & _OF_RL
+    is_other = found & _OF_OTHER_LEARNING or (found & _OF_EPOCHS and "score" not in found)
+    return bool(is_other) and not found & _OF_RL
 
 
 def family(guesses: Guesses) -> Family:
@@ -209,7 +220,8 @@ def family(guesses: Guesses) -> Family:
     critic = frozenset[str]().union(*map(words, guesses.get(SignalName.VALUE_LOSS, ())))
     learns_q = SignalName.Q_VALUE in guesses or bool(critic & {"q", "qf", "td", "dqn"})
     twin_critics = "2" in critic
-    if guesses.keys() & {SignalName.CLIP_FRACTION, SignalName.EXPLAINED_VARIANCE}:
+    estimates_kl = any("approx" in words(tag) for tag in guesses.get(SignalName.KL, ()))
+    if estimates_kl or guesses.keys() & {SignalName.CLIP_FRACTION, SignalName.EXPLAINED_VARIANCE}:
         return Family.POLICY_GRADIENT
     if SignalName.TEMPERATURE in guesses and (has_actor or learns_q):
         return Family.SOFT_ACTOR_CRITIC
@@ -227,11 +239,30 @@ def may_measure_progress(tags: Iterable[str]) -> list[str]:
     """Rank the tags that are no loss, setting or counter: the return may be among them."""
     unlikely = frozenset(
         f"{_LOSS} lr learning epsilon entropy kl grad gradient fps sps time clip variance alpha "
-        "coef std hparams updates epoch iterations memory".split()
+        "threshold coef std hparams updates epoch iterations memory".split()
     )
-    likely = frozenset(f"{_REWARD} {_SUMMED} r success win fitness profit gain goal".split())
+    likely = frozenset(
+        f"{_REWARD} {_SUMMED} r success win duration length fitness profit gain goal".split()
+    )
     rest = [tag for tag in sorted(tags) if not words(tag) & unlikely]
     return sorted(rest, key=lambda tag: -len(words(tag) & likely))
+
+
+def named_agents(tags: Collection[str]) -> list[str]:
+    """Find the names that head one and the same return tag: predator/reward, prey/reward."""
+    known = _PLAIN.union(_OF_RL, _SMOOTHED, f"{_EVALUATION} {_SUMMED} {_SPREAD} worker".split())
+    heads: dict[str, list[str]] = {}
+    for tag in _ranked(SignalName.RETURN, sorted(tags)):
+        head, _, rest = tag.partition("/")
+        if head.replace("_", "").isalpha() and not words(head) & known and words(rest) - _PLAIN:
+            heads.setdefault(rest, []).append(head)
+    return next((names for names in heads.values() if len(names) > 1), [])
+
+
+def says_sum(tag: str) -> bool:
+    """Whether a tag is called a sum, and not of one episode."""
+    is_sum = words(tag) & {"total", "cumulative", "cum", "accumulated", "sum"}
+    return bool(is_sum) and not (says_mean(tag) or words(tag) & {*_EPISODE.split()})
 
 
 def says_mean(tag: str) -> bool:

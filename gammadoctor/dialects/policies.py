@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import lru_cache
 
-from gammadoctor.dialects import identify
+from gammadoctor.dialects import guess, identify
 from gammadoctor.dialects.identify import Tags
 from gammadoctor.model.run import Part, Run
+from gammadoctor.model.signals import SignalName
 from gammadoctor.model.words import natural_order
 
 MOST_POLICIES = 256
@@ -24,15 +25,18 @@ def split(run: Run) -> list[Run]:
 
 @lru_cache(maxsize=128)
 def _parts(tags: Tags) -> tuple[Part, ...]:
-    patterns = identify.library(tags)[0].policy_tags
+    dialect = identify.library(tags)[0]
+    patterns = dialect.policy_tags
+    if dialect is guess.HOME_MADE and (names := guess.named_agents(tags)):
+        patterns = (f"({'|'.join(map(re.escape, names))})/.*",)
     owners = _owners(patterns, tags)
     learners = sorted(set(_owners(patterns[:1], tags).values()), key=natural_order)
-    if len(set(owners.values())) < 2:
+    shared = [tag for tag in tags if tag not in owners]
+    if len(set(owners.values())) < 2 or (dialect is guess.HOME_MADE and _has_a_policy(shared)):
         return ()
     own: dict[str, list[str]] = {name: [] for name in learners}
     for tag in tags if learners else ():
         own.get(owners.get(tag, ""), own[learners[0]]).append(tag)
-    shared = [tag for tag in tags if tag not in owners]
     return tuple(
         Part(
             name,
@@ -41,6 +45,11 @@ def _parts(tags: Tags) -> tuple[Part, ...]:
         )
         for name in learners
     )
+
+
+def _has_a_policy(tags: list[str]) -> bool:
+    """Whether these tags hold a policy's loss: agents that share one learn as one."""
+    return bool(guess.guess(tags, [SignalName.POLICY_LOSS]))
 
 
 def _owners(patterns: tuple[str, ...], tags: Tags) -> Mapping[str, str]:

@@ -1,33 +1,24 @@
 """Reads a run in its library's dialect: its algorithm, its settings and its signals."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-import numpy as np
-
-from gammadoctor.dialects import conversion, guess, identify
+from gammadoctor.dialects import axes, conversion, guess, identify, plausible
 from gammadoctor.dialects.dialect import Axis, Dialect, Tag
 from gammadoctor.dialects.identify import Tags
 from gammadoctor.dialects.keys import COMMON_KEYS
 from gammadoctor.dialects.spell import Spelling
-from gammadoctor.model.algorithms import Algorithm, Family
+from gammadoctor.model.algorithms import Algorithm
 from gammadoctor.model.run import Run, Series, Value
 from gammadoctor.model.settings import ASSUMED, Setting, Settings, number
 from gammadoctor.model.signals import SignalName, Signals
 from gammadoctor.settings.recover import Keys, Recovered, recover
 from gammadoctor.settings.surroundings import Surroundings
 
-TagMap = Mapping[SignalName, str]  # The user's corrections; an empty tag means that there is none.
+TagMap = Mapping[SignalName, str]  # The user's corrections; "" means none, and -TAG its negative.
 
 _MOST_CANDIDATES = 6
-_SPARSE_SHARE = 0.02  # Of the points of the run's fullest tag. Less is a summary, not a curve.
-# Elsewhere these words mean something else: PPO's clip is also called epsilon.
-_ONLY_IN = {
-    SignalName.TEMPERATURE: (Family.SOFT_ACTOR_CRITIC,),
-    SignalName.EXPLORATION_RATE: (Family.Q_LEARNING, Family.DETERMINISTIC_ACTOR),
-    SignalName.KL: (Family.POLICY_GRADIENT, Family.UNKNOWN),
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,9 +47,11 @@ class Reading:
 
     def candidates(self) -> tuple[str, ...]:
         """List the tags that may be the return, likeliest first."""
-        taken = {signal.tag for signal in self.signals.values()}
+        taken = {s.tag for name, s in self.signals.items() if name != SignalName.EPISODE_LENGTH}
         tags = identify.unclaimed_tags(self.dialect, self.run.tags)
-        curves = (tag for tag in tags if tag not in taken and _is_a_curve(self.run.scalars[tag]))
+        curves = (
+            tag for tag in tags if tag not in taken and plausible.is_a_curve(self.run.scalars[tag])
+        )
         return tuple(guess.may_measure_progress(curves)[:_MOST_CANDIDATES])
 
 
@@ -66,7 +59,11 @@ def translate(run: Run, corrections: TagMap, around: Surroundings) -> Reading:
     """Identify the run's library, recover its settings and convert its signals."""
     tags = run.tags
     dialect, algorithm = identify.library(tags)
-    corrections = {name: tag for name, tag in corrections.items() if not tag or tag in run.scalars}
+    corrections = {
+        name: tag
+        for name, tag in corrections.items()
+        if not tag or tag in run.scalars or (tag[0] == "-" and tag[1:] in run.scalars)
+    }
     is_rl = identify.is_rl(dialect, tags) or any(corrections.values())
     saved = recover(run, _keys(dialect), around) if is_rl else Recovered()
     found = {**dialect.derive(saved.settings), **saved.settings}
@@ -74,6 +71,8 @@ def translate(run: Run, corrections: TagMap, around: Surroundings) -> Reading:
     algorithm = identify.algorithm(algorithm, str(named.value) if named else "", run.path.name)
     settings = {**_assumed(dialect, algorithm.name), **found}
     axis = dialect.axis(run, settings)
+    if dialect is guess.HOME_MADE and not any(each.steps[-1] for each in run.scalars.values()):
+        axis = axes.in_order()
     terms = identify.reward_terms(dialect, tags)
     terms_axis = dialect.reward_terms_axis(run, settings) if dialect.reward_terms_axis else axis
     launchers = (each for files, each in dialect.launchers.items() if files <= set(saved.sources))
@@ -127,9 +126,12 @@ def _signals(
         ]
         is_guess = not ways and name not in corrections
         if is_guess:
-            ways = list(_guessed_ways(name, guessed.get(name, ()), run, algorithm))
+            ways = list(plausible.ways(name, guessed.get(name, ()), run, algorithm))
         elif not ways and (tag := corrections[name]):
-            ways = [(tag, _unknown_way(name, tag, run))]
+            is_negated = tag not in run.scalars
+            ways = [
+                (tag[1:], Tag(tag, -1)) if is_negated else (tag, plausible.way_of(name, tag, run))
+            ]
         if ways:
             signal = conversion.converted(run, *_first_in_use(name, ways, run), axis, settings)
             signals[name] = replace(signal, guessed=True) if is_guess else signal
@@ -146,57 +148,10 @@ def _first_in_use(name: SignalName, ways: Sequence[tuple[str, Tag]], run: Run) -
         return ways[0]
 
     def is_in_use(series: Series) -> bool:
-        return _is_a_curve(series) if name == SignalName.TEMPERATURE else bool(series.values.any())
+        return (
+            plausible.is_a_curve(series)
+            if name == SignalName.TEMPERATURE
+            else bool(series.values.any())
+        )
 
     return next((each for each in ways if is_in_use(run.scalars[each[0]])), ways[0])
-
-
-def _guessed_ways(
-    name: SignalName, tags: Sequence[str], run: Run, algorithm: Algorithm
-) -> Iterator[tuple[str, Tag]]:
-    """Keep the guesses that the algorithm and the values bear out."""
-    if algorithm.family not in _ONLY_IN.get(name, (algorithm.family,)):
-        return
-    fullest = max((len(run.scalars[tag]) for tag in tags), default=0)
-    for tag in tags:
-        series = run.scalars[tag]
-        if len(series) < min(fullest, max(2, _SPARSE_SHARE * fullest)):
-            continue
-        if name == SignalName.SUCCESS_RATE and not _is_a_rate(series):
-            continue
-        if name == SignalName.EPISODE_LENGTH and _is_a_counter(series):
-            continue
-        if name == SignalName.ENTROPY and algorithm.off_policy and _is_called_loss(tag):
-            continue  # SAC's "entropy loss" trains its temperature.
-        yield tag, _unknown_way(name, tag, run)
-
-
-def _unknown_way(name: SignalName, tag: str, run: Run) -> Tag:
-    """Undo what the values give away: a negated entropy, or a rate in per cent."""
-    values = run.scalars[tag].values
-    if name == SignalName.ENTROPY and _is_called_loss(tag) and values[0] < 0:
-        return Tag(tag, -1)
-    if name == SignalName.SUCCESS_RATE and (values > 1).any():
-        return Tag(tag, 0.01)
-    return Tag(tag)
-
-
-def _is_called_loss(tag: str) -> bool:
-    return "loss" in tag.rpartition("/")[2].lower()
-
-
-def _is_a_rate(series: Series) -> bool:
-    values = series.values
-    if ((values < 0) | (values > 100)).any():
-        return False
-    return not ((values > 1).any() and _is_a_counter(series))
-
-
-def _is_a_counter(series: Series) -> bool:
-    values = series.values
-    never_falls = len(values) > 2 and (values[1:] >= values[:-1]).all()
-    return bool(never_falls and values[-1] > values[-len(values) // 10 - 1] > values[0])
-
-
-def _is_a_curve(series: Series) -> bool:
-    return bool(np.fmax.reduce(series.values) > np.fmin.reduce(series.values))

@@ -51,6 +51,7 @@ class Form(StrEnum):
     HUBER = "Huber loss, linear in large errors"
     CAPPED = "capped by the library"
     CROSS_ENTROPY = "a cross-entropy, not a squared error"
+    INCREMENT = "the moves of a sum over all of training"
     PER_STEP = "divided by the episode length"
 
 

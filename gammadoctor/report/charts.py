@@ -21,6 +21,7 @@ _SPAN_DECADES = {
     SignalName.STD,
     SignalName.TEMPERATURE,
 }
+_LABEL_ENDINGS = {Form.PER_STEP: " ÷ episode length", Form.INCREMENT: ", from point to point"}
 _BESIDE = {SignalName.RETURN: SignalName.EVAL_RETURN, SignalName.EVAL_RETURN: SignalName.RETURN}
 _TITLES = {
     SignalName.RETURN: "Episode return",
@@ -185,7 +186,7 @@ def _title(name: SignalName) -> str:
 
 def _label(signal: Signal) -> str:
     times = {1.0: "", -1.0: "−"}.get(signal.factor, f"{figure(signal.factor)} × ")
-    return times + signal.tag + (" ÷ episode length" if signal.form == Form.PER_STEP else "")
+    return times + signal.tag + _LABEL_ENDINGS.get(signal.form, "")
 
 
 def _is_noisy(values: Floats) -> bool:

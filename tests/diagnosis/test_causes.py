@@ -136,6 +136,18 @@ PAIRS = {
         lambda: diagnose(ppo(value_loss=until(50, 1, np.nan))),
         lambda: diagnose(ppo(value_loss=np.where(ROW % 2, np.nan, 1))),  # No update, no loss.
     ),
+    "entropy_too_high by epsilon": (
+        lambda: diagnose({"reward": FLAT, "epsilon": ones(60)}),
+        lambda: diagnose({"reward": FLAT, "epsilon": 1 - ROW / 62}),
+    ),
+    "critic_divergence in a plain loss": (
+        lambda: diagnose({"reward": FLAT, "epsilon": 1 - ROW / 62, "Loss": np.exp(ROW / 2)}),
+        lambda: diagnose({"reward": FLAT, "Loss": np.exp(ROW / 2)}),  # It may be any loss.
+    ),
+    "not_updating without a gradient": (
+        lambda: diagnose({"reward": FLAT, "grad_norm": ones(60, 0)}),
+        lambda: diagnose({"reward": FLAT, "grad_norm": ones(60)}),
+    ),
     "no_signal in GRPO": (lambda: diagnose(grpo(tied=0.99)), lambda: diagnose(grpo(tied=0.4))),
     "no_episode_ends in GRPO": (lambda: diagnose(grpo(capped=1)), lambda: diagnose(grpo())),
 }

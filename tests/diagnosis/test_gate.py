@@ -87,7 +87,8 @@ def test_a_lower_rate_only_where_updates_are_not_tiny_already(kl, offered):
 
 def test_under_an_adaptive_schedule_the_lever_is_the_kl_target():
     columns = rsl_rl(400) | {
-        "Train/mean_reward": dips(3, 60)["charts/episodic_return"],
+        "Train/mean_reward": np.interp(np.arange(400) % 100, [0, 20, 40, 60], [0, 100, 100, 0])
+        + np.arange(400) % 2,
         "Loss/learning_rate": 1e-3 * 1.5 ** (np.arange(400) % 3),
     }
     assert changes(diagnose(columns, target_kl=0.01, n_steps=24, n_envs=4096)) == {

@@ -72,7 +72,16 @@ def trend(means, error=1e-6, opening=None):
     opening = means[0] if opening is None else opening
     errors, none = [error / 2**0.5] * len(values), [0.0] * len(values)
     stretches = Stretches(
-        values, list(range(len(values))), list(values), errors, opening, errors[0], 0, 0, none
+        values,
+        list(range(len(values))),
+        list(values),
+        errors,
+        opening,
+        errors[0],
+        0,
+        False,
+        0,
+        none,
     )
     return Trend(Curve(np.arange(len(values)), values), stretches)
 

@@ -6,7 +6,7 @@ import pytest
 
 from gammadoctor import preferences
 from gammadoctor.dialects.solved_returns import SOLVED_RETURNS
-from tests.diagnosis.runs import RISE, diagnose, features, ones, ppo
+from tests.diagnosis.runs import RISE, diagnose, features, ones, ppo, running_mean
 from tests.events import diagnosed
 
 LOSS = {"loss": ones(60)}
@@ -89,3 +89,34 @@ def test_a_remembered_correction_is_announced(cli, tmp_path):
 @pytest.mark.parametrize("env", SOLVED_RETURNS)
 def test_solved_returns_are_gymnasiums(env):
     assert gymnasium.registry[env].reward_threshold == SOLVED_RETURNS[env]
+
+
+def test_a_sum_over_all_of_training_is_no_return():
+    episodes = np.random.default_rng(0).normal(5, 1, 300)
+    alone = diagnose({"Total reward": episodes.cumsum()}, every=1)
+    assert (alone.outcome, round(alone.progress.final)) == ("stalled", 5)
+    beside = diagnose({"Total reward": episodes.cumsum(), "Reward/scenario": episodes}, every=1)
+    assert beside.signals["return"].tag == "Reward/scenario"
+
+
+@pytest.mark.parametrize("tag", ["avg_reward", "win_rate", "running_reward"])
+def test_a_home_made_running_mean_of_luck_has_not_learned(tag):
+    for seed in range(20):
+        wins = np.random.default_rng(seed).random(600) < 0.3
+        means = running_mean(wins, each=1)[0]["rollout/ep_rew_mean"]
+        assert diagnose({tag: means}, every=1).outcome == "stalled"
+
+
+def test_an_average_that_starts_from_zero_has_not_learned():
+    sums = np.convolve(np.random.default_rng(0).normal(22, 9, 600), np.ones(100))[:600]
+    assert diagnose({"avg_reward": sums / 100}, every=1).outcome == "stalled"
+
+
+def test_a_log_without_steps_is_read_in_order():
+    diagnosis = diagnose({"reward": RISE}, every=0)
+    assert (diagnosis.outcome, diagnosis.step_unit) == ("learned", "log entries")
+
+
+def test_a_cost_can_be_mapped_with_its_sign_turned(tmp_path):
+    diagnosis = diagnosed(tmp_path, {"makespan": 900 - RISE}, tags={"return": "-makespan"})
+    assert diagnosis.outcome == "learned"

@@ -46,3 +46,17 @@ def test_tianshous_agents_have_their_own_losses(tmp_path):
         ("DQN", "learned"),
         ("DQN", "non_finite"),
     ]
+
+
+def test_the_loser_of_a_zero_sum_game_is_told_of_its_opponent(tmp_path):
+    write(tmp_path, table({"predator/episode_reward": RISE, "prey/episode_reward": -RISE}))
+    assert [(each.run.part.name, each.cause) for each in gammadoctor.diagnose(tmp_path)] == [
+        ("predator", None),
+        ("prey", "task_changed"),
+    ]
+
+
+def test_agents_that_share_a_policy_are_one_run(tmp_path):
+    columns = {"agent0/reward": RISE, "agent1/reward": RISE, "policy_loss": ones(60)}
+    write(tmp_path, table(columns))
+    assert len(gammadoctor.diagnose(tmp_path)) == 1

@@ -28,6 +28,12 @@ def _prescribe(examination: Examination) -> Iterator[Remedy]:
         )
     how = "to a third of its value"
     yield Remedy("steady_the_critic", "Steady the critic", reason, changes, is_endless, how)
+    if run.reading.home_made:
+        reason = (
+            "The next state's value must be left out where an episode has terminated, and no "
+            "gradient may flow through the target."
+        )
+        yield Remedy("check_targets", "Check the critic's targets", reason)
     if not is_endless:
         yield from remedies.lower_gamma(run.gamma, "Each backup then shrinks an error by more.")
 

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from gammadoctor.diagnosis import remedies
 from gammadoctor.diagnosis.cause import Cause, Remedy
 from gammadoctor.diagnosis.symptom import Examination
+from gammadoctor.diagnosis.symptoms import extent
+from gammadoctor.model.signals import SignalName
 
 
 def _prescribe(examination: Examination) -> Iterator[Remedy]:
@@ -18,7 +20,10 @@ def _prescribe(examination: Examination) -> Iterator[Remedy]:
         how = f"Give it about {run.at(enough)} before you judge it."
     else:
         how = "Let it run."
-    yield Remedy("train_longer", "Train longer", f"{how} Change no setting on this evidence.")
+    seen = examination[extent.still_exploring]
+    if seen and seen.signal == SignalName.EXPLORATION_RATE:
+        how += " Check that ε will be down to about 0.05 well before then."
+    yield Remedy("train_longer", "Train longer", how)
 
 
 CAUSE = Cause(

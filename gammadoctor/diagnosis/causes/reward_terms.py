@@ -34,5 +34,5 @@ CAUSE = Cause(
     look_alikes="Penalties outweigh rewards in the first updates of most healthy runs, and some "
     "tasks are written as costs alone.",
     prescribe=_prescribe,
-    explains=("no_signal", "entropy_collapse"),
+    explains=("no_signal", "entropy_too_high", "entropy_collapse"),
 )

@@ -36,7 +36,7 @@ def _prescribe(examination: Examination) -> Iterator[Remedy]:
 CAUSE = Cause(
     id="task_changed",
     title="The task changed",
-    clause="its task or set-up changed on the way",
+    clause="its task, set-up or opponent changed on the way",
     why="Returns on two sides of such a change do not compare, and a fall there is not the "
     "learner's doing.",
     look_alikes="A ruinous update can fall on the same step; then the KL divergence jumps first.",

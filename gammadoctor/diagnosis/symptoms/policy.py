@@ -137,6 +137,21 @@ def bonus_is_negative(run: Features) -> Observation | None:
     return of_setting(run, f"{_coefficient(run)}, which punishes exploring: check its sign.")
 
 
+@symptom(f"an ε that stays above {STILL_RANDOM}")
+def acts_at_random(run: Features) -> Observation | None:
+    epsilon = run.curves.get(SignalName.EXPLORATION_RATE)
+    if epsilon is None or not STILL_RANDOM < epsilon.lowest <= epsilon.highest <= 1:
+        return None
+    evidence = f"ε is still {figure(epsilon.last)}, so nearly every action is random."
+    return Observation(evidence, epsilon.span, SignalName.EXPLORATION_RATE)
+
+
+@symptom("a discrete policy's entropy that never changes")
+def choices_never_change(run: Features) -> Observation | None:
+    is_discrete = run.randomness is not None and not run.randomness.is_gaussian
+    return randomness_is_constant.detect(run) if is_discrete else None
+
+
 @symptom("a fixed SAC temperature above the reward of a step")
 def temperature_is_hot(run: Features) -> Observation | None:
     alpha, length = run.curves.get(SignalName.TEMPERATURE), run.episode_length

@@ -98,7 +98,9 @@ def penalties_outweigh(run: Features) -> Observation | None:
         return figure(sum(sizes[name] for name in own)) + (f" ({named})" if own else "")
 
     evidence = f"At the end the penalties add up to {side(-1)}, and the rewards to {side(1)}."
-    return Observation(evidence, next(iter(run.reward_terms.values())).late_span, None)
+    term = next(iter(run.reward_terms.values()))
+    from_the_start = sum(curve.early for curve in run.reward_terms.values()) < 0
+    return Observation(evidence, term.span if from_the_start else term.late_span, None)
 
 
 @symptom(f"equal rewards within {TIED_SHARE:.0%} of GRPO's groups")
@@ -127,6 +129,24 @@ def jumps_at_a_break(run: Features) -> Observation | None:
     )
     onset = run.measure.steps[max(0, int(run.measure.steps.searchsorted(jump.step)) - 1)]
     return Observation(evidence, (jump.step, run.measure.end), run.measure_name, int(onset))
+
+
+@symptom("a return that mirrors another policy's")
+def mirrors_an_opponent(run: Features) -> Observation | None:
+    logged, signal = run.reading.run, run.reading.signals.get(SignalName.RETURN)
+    if logged.part is None or signal is None or run.measure is None:
+        return None
+    own = signal.series.values
+    before, _, after = signal.tag.partition(logged.part.name)
+    for tag, series in logged.scalars.items():
+        is_twin = tag != signal.tag and tag.startswith(before) and tag.endswith(after)
+        if is_twin and len(series) == len(own) and (series.values + own).std() < own.std() / 2:
+            evidence = (
+                f"Its return mirrors {tag}: what one gains the other loses, so it cannot show "
+                "whether this policy improves."
+            )
+            return Observation(evidence, run.measure.span, SignalName.RETURN)
+    return None
 
 
 @symptom("another policy that learns in the same task")

@@ -178,6 +178,14 @@ def never_updates(run: Features) -> Observation | None:
     return of_setting(run, evidence)
 
 
+@symptom("a gradient norm of 0 throughout")
+def no_gradient(run: Features) -> Observation | None:
+    norm = run.curves.get(SignalName.GRADIENT_NORM)
+    if norm is None or len(norm) <= 2 or norm.values.any():
+        return None
+    return Observation("The gradient norm is 0 throughout.", norm.span, SignalName.GRADIENT_NORM)
+
+
 @symptom(f"a gradient norm that leapt {GRADIENT_SPIKE:g}-fold {RECURRING_SPIKES} times")
 def gradient_spikes(run: Features) -> Observation | None:
     norm = run.curves.get(SignalName.GRADIENT_NORM)

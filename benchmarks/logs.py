@@ -86,8 +86,14 @@ def many(folder, count):
 def mixed(folder, count):
     """Copies of every run in the repository: the demos, the libraries' and the accuracy corpus."""
     root = Path(__file__).parents[1]
-    tops = [resource("demo"), root / "tests/fixtures/libraries", root / "benchmarks/accuracy/runs"]
+    tops = [
+        resource("demo"),
+        root / "tests/fixtures/libraries",
+        *root.glob("benchmarks/accuracy/runs/*"),
+    ]
     kinds = [each for top in tops for each in sorted(top.glob("*")) if each.is_dir()]
     for number in range(count):
-        shutil.copytree(kinds[number % len(kinds)], folder / f"group{number // 100}" / f"run{number}")
+        shutil.copytree(
+            kinds[number % len(kinds)], folder / f"group{number // 100}" / f"run{number}"
+        )
     return folder

@@ -1,6 +1,6 @@
 """Reading one large log, and many small ones, beside TensorBoard's two readers.
 
-usage: python benchmarks/reading.py        (about three minutes; Linux or macOS)
+usage: python benchmarks/reading.py        (about six minutes; Linux)
 """
 
 import resource
@@ -18,8 +18,8 @@ import gammadoctor
 ACCUMULATOR = """
 import pathlib, sys
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
-for log in pathlib.Path(sys.argv[1]).rglob("*tfevents*"):
-    EventAccumulator(str(log.parent), {"scalars": 0}).Reload()
+for folder in {log.parent for log in pathlib.Path(sys.argv[1]).rglob("*tfevents*")}:
+    EventAccumulator(str(folder), {"scalars": 0}).Reload()
 """
 
 
@@ -46,6 +46,10 @@ def rust_server(folder):
 
 def few_files():
     resource.setrlimit(resource.RLIMIT_NOFILE, (256, 256))
+
+
+def one_core():
+    psutil.Process().cpu_affinity([0])
 
 
 def main(scratch):
@@ -80,15 +84,13 @@ def main(scratch):
         f"{diagnose(logs.write(scratch / 'images', logs.with_images()))[0]:.2f} s"
     )
 
-    many = logs.many(scratch / "1000", 1000)
-    (ours, memory), python = (
-        diagnose(many),
-        measure([sys.executable, "-c", ACCUMULATOR, many], 1)[0],
-    )
-    print(
-        f"1,000 runs: diagnose {ours:.2f} s, {memory:.0f} MB; EventAccumulator {python:.1f} s "
-        f"({python / ours:.1f}x)"
-    )
+    mix = logs.mixed(scratch / "mix", 2000)
+    ours, memory = diagnose(mix, 3)
+    alone, _ = diagnose(mix, 3, preexec_fn=one_core)
+    python, _ = measure([sys.executable, "-c", ACCUMULATOR, mix], 1)
+    print(f"2,000 mixed runs: EventAccumulator {python:.1f} s")
+    print(f"  diagnose {ours:.2f} s ({python / ours:.1f}x), {memory:.0f} MB")
+    print(f"  diagnose on one core {alone:.2f} s ({python / alone:.1f}x)")
     for count in (2000, 20_000):
         found = diagnose(logs.many(scratch / str(count), count), 1, preexec_fn=few_files)
         print("{:,} runs under ulimit -n 256: {:.2f} s, {:.0f} MB".format(count, *found))

@@ -1,14 +1,15 @@
 """Label the runs that plant.py trained, by comparing each with its healthy twin.
 
-usage: python benchmarks/accuracy/label.py FOLDER --set development|other-tasks|held-out
+usage: python benchmarks/accuracy/label.py FOLDER --set development|held-out
 
-Writes FOLDER/labels.json. The diagnosis plays no part. A twin that learned is healthy. A fault
-counts if it cost at least half of the twin's gain; a run where it cost less is left out, since
-neither an alarm nor silence would be wrong.
+Writes FOLDER/labels.json, and deletes the runs that get no label. The diagnosis plays no part. A
+twin that learned is healthy. A fault counts if it cost at least half of the twin's gain; a run
+where it cost less is left out, since neither an alarm nor silence would be wrong.
 """
 
 import argparse
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -51,6 +52,11 @@ def main():
     args = parser.parse_args()
     found = list(labels(args.folder, SETS[args.set]))
     (args.folder / "labels.json").write_text(json.dumps(found, indent=1), encoding="utf-8")
+    labelled = {label["folder"] for label in found}
+    for case in SETS[args.set]:
+        (args.folder / f"{case.name}.json").unlink(missing_ok=True)
+        if case.name not in labelled:
+            shutil.rmtree(args.folder / case.name, ignore_errors=True)
     print(f"{len(found)} of {len(SETS[args.set])} runs labelled")
 
 

@@ -1,6 +1,6 @@
 """Train Stable-Baselines3 runs, healthy or with one planted fault, to test the diagnosis on.
 
-usage: python benchmarks/accuracy/plant.py OUT --set development|other-tasks|held-out
+usage: python benchmarks/accuracy/plant.py OUT --set development|held-out
 
 Needs the `train` extra and `gymnasium[mujoco,box2d]`. Finished runs are kept, so it can be
 stopped and started again.

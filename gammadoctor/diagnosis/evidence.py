@@ -80,7 +80,7 @@ NOT_LEARNED = ANY - LEARNED
 # Of two causes with equally firm evidence and the same onset, the earlier here is named.
 # fmt: off
 RULES = (
-    Rule("episodes_end_at_once", STALLED | SHORT | HOLDING, CERTAIN,
+    Rule("episodes_end_at_once", STALLED | SHORT, CERTAIN,
          required=[episodes.episodes_end_at_once], contradicting=[task.mostly_succeeds]),
 
     Rule("not_updating", NOT_LEARNED | WEAK, CERTAIN, required=[updates.rate_is_nil],

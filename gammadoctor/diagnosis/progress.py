@@ -186,7 +186,10 @@ class Judge:
     ) -> tuple[Outcome, Standing]:
         is_average = bool(self._reading.signals[name].window)
         collapsed = trend.collapsed and (is_average or not trend.fell_at_the_last_point)
-        if collapsed or not (trend.rose or self._rose_on_few_episodes(trend)):
+        # What it gained before the log begins is unknown, so only a deep fall counts.
+        only_wavers = collapsed and carries_on and not trend.fell_far
+        collapsed = collapsed and not only_wavers
+        if collapsed or only_wavers or not (trend.rose or self._rose_on_few_episodes(trend)):
             if self._budget.is_small and not (collapsed and trend.rose and self._budget.updates):
                 return Outcome.TOO_SHORT, Standing.SHORT
             if collapsed:

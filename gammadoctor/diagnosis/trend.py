@@ -125,7 +125,7 @@ class Trend:
         is_sure = self._is_sure(self._top, -1)
         if not self.rose:  # It may have begun well, from a saved model.
             lasted = self._last_above(self.best - NEAR_BEST * fall) + 1 >= LASTING * len(means)
-            return is_sure and lasted and -self.share(self.best, self.final) >= 2 * CLEAR_CHANGE
+            return is_sure and lasted and self.fell_far
         # One that has come back from such a dip before is judged by its last fifth.
         if _setback(means[: self._last_above(self._good) + 1]) >= ALL_BUT_LOST * fall:
             last = means[-self._fifth :]
@@ -135,6 +135,11 @@ class Trend:
         return (
             is_sure and is_lost and fall >= LOST * self.gain
         ) or fall >= ALL_BUT_LOST * self.gain
+
+    @property
+    def fell_far(self) -> bool:
+        """Whether it ends far below its best, for the measure's size."""
+        return -self.share(self.best, self.final) >= 2 * CLEAR_CHANGE
 
     @property
     def fell_at_the_last_point(self) -> bool:
@@ -161,7 +166,12 @@ class Trend:
             reached = self._means[peak] - base
             drop = self._means[peak] - mean
             error = math.hypot(self._errors[peak], self._errors[number])
-            if reached >= LOST * self.gain and drop >= max(LOST * reached, SIGNIFICANT * error):
+            is_clear = -self.share(self._means[peak], mean) >= CLEAR_CHANGE
+            if (
+                is_clear
+                and reached >= LOST * self.gain
+                and drop >= max(LOST * reached, SIGNIFICANT * error)
+            ):
                 found.append(int(self.curve.steps[self._stretches.starts[number]]))
                 peak, base = number, min(mean, self.start)
             elif drop < 0:

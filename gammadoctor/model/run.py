@@ -65,6 +65,14 @@ class Part:
     counted: tuple[str, ...]
 
 
+@dataclass(frozen=True)
+class Unpacked:
+    """A run's folder in our cache, and the folder there that stands for the archive's top."""
+
+    folder: Path
+    top: Path
+
+
 @dataclass(frozen=True, eq=False)
 class Run:
     """One attempt at training: a launch and whatever resumed it.
@@ -77,6 +85,8 @@ class Run:
         launches: The wall time at which each of its files was begun.
         attempt: Which of the folder's `attempts` this is, counting from 1.
         part: Which learner is meant, if the log has several.
+        unpacked: Where its files really are, if `path` leads into an archive.
+        continued_in: Where a training went on in other folders, the launch times in each.
     """
 
     path: Path
@@ -90,6 +100,13 @@ class Run:
     attempt: int = 1
     attempts: int = 1
     part: Part | None = None
+    unpacked: Unpacked | None = None
+    continued_in: Mapping[Path, tuple[float, ...]] = field(default_factory=dict)
+
+    @property
+    def folder(self) -> Path:
+        """The folder on disk that holds its files."""
+        return self.unpacked.folder if self.unpacked else self.path
 
     @property
     def key(self) -> RunKey:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from gammadoctor.logs.attempts import FileData, assemble
-from gammadoctor.logs.discovery import Found, find
+from gammadoctor.logs.discovery import Found, find, search
 from gammadoctor.logs.event_file import EventFile
 from gammadoctor.model.errors import InputError
 from gammadoctor.model.run import Run
@@ -34,12 +34,17 @@ class Logs:
     Attributes:
         folders: How many hold an event file, if only an empty one.
         problems: What belongs to no run, such as a folder that cannot be listed.
+        gone: The run paths that the last refresh found deleted.
+        attached: The settings files among the paths.
     """
 
     def __init__(self, paths: Sequence[Path]) -> None:
         self.paths = list(paths)
         self.problems: list[str] = []
+        self.gone: list[Path] = []
+        self.attached: list[Path] = []
         self._tracked: dict[Path, dict[Path, _Tracked]] = {}
+        self._yielded: dict[Path, object] = {}
         self.folders = self._runs = 0
 
     def refresh(
@@ -52,9 +57,10 @@ class Logs:
             keep: False frees each folder once it is yielded, if no other refresh will follow.
 
         Raises:
-            InputError: A path is unusable, or there is no run at all.
+            InputError: No run has been read, in this refresh or any before it.
         """
-        found = find(self.paths, lambda: on_progress(0.0))
+        self.gone = []
+        found = search(self.paths, lambda: on_progress(0.0))
         yield from self.read(found, on_progress, keep)
         if not self._runs:
             raise nothing_found(self.paths, found, self.problems)
@@ -65,7 +71,8 @@ class Logs:
         """Yield the runs of each of these folders, and free it unless told to `keep` it."""
         stamps = {file: _stamp(file) for files in found.folders.values() for file in files}
         total, done = sum(stamp[0] for stamp in stamps.values()) or 1, 0
-        self.problems, self.folders = list(found.notices), len(found.folders)
+        self.problems, self.folders = found.refused + found.notices, len(found.folders)
+        self.attached = list(found.attached)
 
         def on_bytes(count: int) -> None:
             nonlocal done
@@ -73,39 +80,52 @@ class Logs:
             on_progress(min(done / total, 1.0))
 
         adopted: dict[Path, list[FileData]] = {}
-        changed: set[Path] = set()
+        adopted_stamps: dict[Path, list[object]] = {}
+        present: set[Path] = set()
         for folder in sorted(found.folders, key=_children_first):
             known = self._tracked.get(folder, {})
             tracked = {
                 file: known.get(file) or _Tracked(EventFile(file)) for file in found.folders[folder]
             }
-            if len(known) > len(tracked) or any(
-                each.stamp != stamps[f] for f, each in tracked.items()
-            ):
-                changed.add(folder)
+            state = [*((file, stamps[file]) for file in tracked), *adopted_stamps.pop(folder, [])]
             files = [_current(each, stamps[file], on_bytes) for file, each in tracked.items()]
             if keep:
                 self._tracked[folder] = tracked
             parent = next((each for each in folder.parents if each in found.folders), None)
             if parent and (renamed := _as_part_of(folder.relative_to(parent).as_posix(), files)):
                 adopted.setdefault(parent, []).extend(renamed + adopted.pop(folder, []))
-                changed |= {parent} if folder in changed else set()
+                adopted_stamps.setdefault(parent, []).extend(state)
                 continue
             files += adopted.pop(folder, [])
             if not any(file.scalars for file in files):
                 self.problems += [
                     f"{folder}{os.sep}{each}" for file in files for each in file.notices
                 ]
-            elif folder in changed:
+                continue
+            present.add(folder)
+            if self._yielded.get(folder) != state:
                 self._runs += 1
                 yield assemble(folder, files)
+                self._yielded[folder] = state if keep else None
+        self.gone = [
+            path
+            for path in self._yielded
+            if path not in present and found.unreadable.isdisjoint((path, *path.parents))
+        ]
+        for path in self.gone:
+            del self._yielded[path]
+        for path in self._tracked.keys() - found.folders.keys():
+            del self._tracked[path]
 
 
 def load(paths: Sequence[Path], on_notice: Callable[[str], None] = lambda _: None) -> Iterator[Run]:
     """Yield every run in these event files, run folders or trees of runs, read once."""
-    logs = Logs(paths)
-    for runs in logs.refresh(keep=False):
+    logs, found, any_run = Logs(paths), find(paths), False
+    for runs in logs.read(found):
+        any_run = True
         yield from runs
+    if not any_run:
+        raise nothing_found(paths, found, logs.problems)
     for problem in logs.problems:
         on_notice(problem)
 
@@ -181,13 +201,17 @@ def _renamed(file: FileData, rename: Callable[..., str]) -> FileData:
 def nothing_found(paths: Sequence[Path], found: Found, problems: Sequence[str]) -> InputError:
     """Make the error that says why these paths gave no run."""
     where = str(paths[0]) if len(paths) == 1 else "these paths"
-    if problems:
+    if found.refused:
+        said = found.refused[0]
+    elif problems:
         said = f"No scalars could be read from {where}. {problems[0]} Is it a TensorBoard log?"
     elif found.folders:
         said = (
             f"No scalars have been logged in {where} yet. Many trainers log nothing until their "
             "first episodes end; if yours should have, flush its writer."
         )
+    elif found.attached:
+        said = f"{found.attached[0]} holds settings and is no log; name the run's log beside it."
     else:
         said = (
             f"No TensorBoard log in {where}; choose a folder that holds events.out.tfevents files."

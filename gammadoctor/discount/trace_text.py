@@ -4,7 +4,6 @@ Typed: `0, 0, 20` or `0 0 20`; `0*100, 5` for a hundred zeros; a last `...` repe
 the `(group)` before it for ever; `name: ` may come first.
 """
 
-import csv
 import os
 import re
 from collections.abc import Sequence
@@ -12,29 +11,36 @@ from pathlib import Path
 
 import numpy as np
 
-from gammadoctor.discount.trace_table import MOST_STEPS, from_table, is_value, reward
+from gammadoctor.discount.trace_table import (
+    LARGEST_REWARD,
+    MOST_STEPS,
+    MOST_TRACES,
+    from_table,
+    is_value,
+    number,
+)
 from gammadoctor.discount.traces import Trace
 from gammadoctor.model.errors import InputError
 from gammadoctor.model.run import Floats
 
-MOST_TRACES, MOST_FILE_BYTES = 20, 1 << 26
+MOST_FILE_BYTES = 1 << 26
 
 
 def traces(texts: Sequence[str]) -> list[Trace]:
-    """Each text is a trace, or names a CSV file of one or more."""
-    found = [
-        trace
-        for text in texts
-        for trace in (from_file(Path(text)) if _is_path(text) else [typed(text)])
-    ]
+    """Read each text as a trace, or as the name of a CSV file of one or more."""
+    found: list[Trace] = []
+    for text in texts:
+        found += from_file(Path(text)) if _is_path(text) else [typed(text)]
+        if len(found) > MOST_TRACES:
+            raise InputError(f"There are over {MOST_TRACES} traces; compare fewer at a time.")
     return _counted(found)
 
 
 def pasted(text: str) -> list[Trace]:
-    """A trace on each line; or columns from a spreadsheet, under a line of their names."""
+    """Read a trace on each line, or columns from a spreadsheet under a line of their names."""
     lines = [line for line in text.splitlines() if line.strip()]
     if len(lines) > 2 and "\t" in lines[0] and not any(map(is_value, lines[0].split("\t"))):
-        return _counted(from_table(text, ""))
+        return _counted(_table(text, "", "The pasted table"))
     if len(lines) > MOST_TRACES:
         raise InputError(
             "Give one sequence a line; or paste two or more columns with their headings."
@@ -49,7 +55,8 @@ def _counted(found: list[Trace]) -> list[Trace]:
 
 
 def typed(text: str) -> Trace:
-    """
+    """Read a typed trace.
+
     >>> trace = typed("farm: 0*2 (1, -1)...")
     >>> trace.name, trace.rewards, trace.loop
     ('farm', array([0., 0.]), array([ 1., -1.]))
@@ -73,21 +80,27 @@ def typed(text: str) -> Trace:
 
 
 def from_file(path: Path) -> list[Trace]:
-    """The traces in a CSV file."""
+    """Read the traces in a CSV file."""
     try:
         if path.stat().st_size > MOST_FILE_BYTES or not path.is_file():
             raise InputError(f"{path} is not a text file of at most {MOST_FILE_BYTES >> 20} MB.")
-        text = path.read_text(encoding="utf-8-sig")
+        text = path.read_bytes().decode("utf-8-sig")
     except UnicodeDecodeError as error:
         raise InputError(f"{path} is not UTF-8 text; save it as CSV UTF-8.") from error
     except OSError as error:
         raise InputError(
             f"{path} cannot be read ({error.strerror}); a trace is a CSV file, or like 0,0,20."
         ) from error
+    return _table(text, path.stem, str(path))
+
+
+def _table(text: str, name: str, source: str) -> list[Trace]:
+    # Python's csv module ends lines with \r\r\n on Windows, unless it is told not to.
+    text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     try:
-        return from_table(text, path.stem)
-    except (InputError, csv.Error) as error:
-        raise InputError(f"{path}: {error}") from error
+        return from_table(text, name)
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from error
 
 
 def _is_path(text: str) -> bool:
@@ -95,7 +108,7 @@ def _is_path(text: str) -> bool:
 
 
 def _numbers(text: str) -> Floats:
-    """With semicolons between numbers, a comma is a decimal one."""
+    """Read typed numbers. With semicolons between them, a comma is a decimal one."""
     text = re.sub(
         r"(?<=\d)\s*[*×x]\s*",
         r"*",
@@ -118,4 +131,14 @@ def _numbers(text: str) -> Floats:
         raise InputError(
             f"A trace may have at most {MOST_STEPS:,} steps; end it with ... to go on for ever."
         )
-    return np.repeat(np.array([reward(value) for value, *_ in terms], float), counts)
+    return np.repeat(np.array([_reward(value) for value, *_ in terms], float), counts)
+
+
+def _reward(text: str) -> float:
+    value = number(text)
+    if value is None:
+        raise InputError(
+            f"{text[:30]!r} is not a reward; write a plain number such as 0 or -1234.5, of size "
+            f"{LARGEST_REWARD:g} or less."
+        )
+    return value

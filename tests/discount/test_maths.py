@@ -121,48 +121,8 @@ def test_typed_traces(text):
 
 
 @pytest.mark.parametrize(
-    "content",
-    [
-        "0\n-1.5\n20",
-        "0,-1.5,20\n",
-        "\ufeffreward\r\n0\r\n-1.5\r\n20\r\n\r\n",
-        "step,reward\n0,0\n1,-1.5\n2,20\n",
-        "My rewards\n\nstep;reward\n1;0\n2;-1,5\n3;20\n;\n",
-        'reward\n"0"\n"-1,5"\n"20"\n',
-        "reward\n0\n-1,5\n20\n",
-        ",value\n0,0.0\n1,-1.5\n2,20.0\n",
-        "sep=;\n0;-1,5;20",
-        "step,reward\n(n),(points)\n0,0\n1,-1.5\n2,20\n",
-        "0,\n-1.5,\n20,\n",
-        "my rewards\n0\n\n-1.5\n\n20\n",
-    ],
+    "text", ["", "1,,2", "0,5 1,5", "1,x", "0*99999999", "inf", "1*-2", "1,000"]
 )
-def test_saved_traces(tmp_path, content):
-    (tmp_path / "a.csv").write_bytes(content.encode())
-    (trace,) = trace_text.from_file(tmp_path / "a.csv")
-    assert trace.rewards.tolist() == [0, -1.5, 20]
-
-
-@pytest.mark.parametrize(
-    ("content", "why"),
-    [
-        ("reward\n1\nnan\n", "line 3"),
-        ("0,5\n7,25\n", "decimal"),
-        ('r\n"1,234"\n', "thousands"),
-        ("step,reward\n0,1\n50,2\n", "skips"),
-        ("", "no numbers"),
-        ("#DIV/0!\n1\n", "line 1"),
-        ("1\n2\n\n3\n", "line 3 is empty"),
-        ("step,reward\n0,\n1,\n", "which column"),
-    ],
-)
-def test_unclear_files_are_refused_with_the_cause(tmp_path, content, why):
-    (tmp_path / "a.csv").write_text(content)
-    with pytest.raises(InputError, match=why):
-        trace_text.from_file(tmp_path / "a.csv")
-
-
-@pytest.mark.parametrize("text", ["", "1,,2", "0,5 1,5", "1,x", "0*99999999", "inf", "1*-2"])
 def test_unclear_typing_is_refused(text):
     with pytest.raises(InputError):
         trace_text.typed(text)

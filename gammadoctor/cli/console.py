@@ -1,12 +1,13 @@
 """Arguments, standard output and standard error, as every command uses them."""
 
 import argparse
+import os
 import re
 import sys
 import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn, Self
+from typing import TYPE_CHECKING, Any, NoReturn, Self, TextIO
 
 from gammadoctor.model.errors import InputError
 from gammadoctor.report.saving import save
@@ -25,6 +26,11 @@ class Parser(argparse.ArgumentParser):
 
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message}; see `{self.prog} --help`.")
+
+    def exit(self, status: int = 0, message: str | None = None) -> NoReturn:
+        """End after --help or --version, once that text is known to be written."""
+        emit([])
+        super().exit(status, message)
 
 
 def assignment(text: str) -> tuple[str, str]:
@@ -81,13 +87,13 @@ class ProgressLine:
 
     def __exit__(self, *_: object) -> None:
         if self._terminal and self._shown:
-            print(f"\r{' ' * len(self._shown)}\r", end="", file=sys.stderr, flush=True)
+            _tell(f"\r{' ' * len(self._shown)}\r")
 
     def show(self, text: str) -> bool:
         """Always True, for callers that ask whether to go on."""
         if text != self._shown and time.monotonic() > self._next:
             line = f"\r{text:{len(self._shown)}}" if self._terminal else f"{text}\n"
-            print(line, end="", file=sys.stderr, flush=True)
+            _tell(line)
             self._shown, self._next = text, time.monotonic() + (0.2 if self._terminal else 15)
         return True
 
@@ -96,16 +102,40 @@ def notice(message: str) -> None:
     """Say something that is not a result."""
     from gammadoctor.report.phrases import printable
 
-    print(f"gammadoctor: {printable(message)}", file=sys.stderr, flush=True)
+    _tell(f"gammadoctor: {printable(message)}\n")
+
+
+def _tell(text: str) -> None:
+    """Write to standard error. If that fails, the result and the exit status still count."""
+    try:
+        print(text, end="", file=sys.stderr, flush=True)
+    except OSError:
+        _discard(sys.stderr)
+
+
+def _discard(stream: TextIO) -> None:
+    """Send a failed stream nowhere, since Python flushes it once more as it exits."""
+    with open(os.devnull, "wb") as nowhere:
+        os.dup2(nowhere.fileno(), stream.fileno())
 
 
 def emit(pieces: Iterable[str], output: Path | None = None) -> None:
     """Write a result to a file, or to standard output."""
-    if output is None:
+    if output is not None:
+        save(pieces, output)
+        return
+    if sys.stdout is None:
+        raise InputError("Standard output is closed; send it to a file or a terminal.")
+    try:
         sys.stdout.writelines(pieces)
         sys.stdout.flush()
-    else:
-        save(pieces, output)
+    except OSError as error:
+        _discard(sys.stdout)
+        if isinstance(error, BrokenPipeError):
+            raise
+        raise InputError(
+            f"Standard output cannot be written ({error.strerror}); send it to another place."
+        ) from error
 
 
 def emit_as(form: str, data: Callable[[], dict[str, Any]], blocks: Iterable["Block"]) -> None:

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, Qt
-from PySide6.QtGui import QImage, QPainter
+from PySide6.QtCore import QBuffer, QByteArray, Qt
+from PySide6.QtGui import QImage, QImageWriter, QPainter
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QFileDialog, QWidget
 
@@ -13,7 +13,7 @@ from gammadoctor.model.errors import InputError
 from gammadoctor.report import as_csv, svg
 from gammadoctor.report.charts import Chart
 from gammadoctor.report.formats import FORMATS
-from gammadoctor.report.saving import save
+from gammadoctor.report.saving import save, save_bytes
 from gammadoctor.ui.kit.background import Background
 
 _PNG_SCALE = 2
@@ -58,7 +58,7 @@ def export_report(
 
 
 def save_figure(chart: Chart, path: Path) -> None:
-    """On white whatever the theme, as figures go into papers and slides."""
+    """Save a chart on white whatever the theme, as figures go into papers and slides."""
     drawing = svg.render(chart, background="#ffffff")
     if path.suffix.lower() == ".svg":
         save([drawing], path)
@@ -68,5 +68,7 @@ def save_figure(chart: Chart, path: Path) -> None:
     image.fill(Qt.GlobalColor.white)
     with QPainter(image) as painter:
         renderer.render(painter)
-    if not image.save(str(path)):
-        raise InputError(f"{path} cannot be written; choose another place.")
+    encoded = QBuffer()
+    if not QImageWriter(encoded, path.suffix[1:].lower().encode()).write(image):
+        raise InputError(f"{path} is not named like an image; end its name with .png or .svg.")
+    save_bytes([bytes(encoded.data().data())], path)

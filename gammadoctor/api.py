@@ -1,49 +1,57 @@
 """The few calls that notebooks, the window and the command line share. None imports Qt."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import chain
 from pathlib import Path
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 from gammadoctor import parallel, preferences
 from gammadoctor.diagnosis.doctor import examine
-from gammadoctor.dialects import policies
 from gammadoctor.dialects.translate import translate
 from gammadoctor.discount.horizon import checked_gamma
-from gammadoctor.logs.discovery import Found, find
+from gammadoctor.logs.discovery import find
 from gammadoctor.logs.loader import Logs, load, nothing_found, shares
-from gammadoctor.model.diagnosis import Diagnosis
+from gammadoctor.model.diagnosis import Behind, Diagnosis
 from gammadoctor.model.errors import InputError
 from gammadoctor.model.run import Run
 from gammadoctor.model.settings import Settings
 from gammadoctor.model.signals import SignalName
+from gammadoctor.project import Described, Describer, Order, Project
 from gammadoctor.settings.surroundings import Surroundings
 
 PathLike = str | os.PathLike[str]
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_SHARE = 40  # Folders. Their diagnosis takes far longer than handing them to another process.
+_BATCH = 40  # Folders. Their diagnosis takes far longer than handing them to another process.
 
 
 class Diagnoser:
     """Diagnoses runs one by one. It sees sidecar files and preferences as they were at first."""
 
-    def __init__(self, tags: Mapping[str, str] | None = None) -> None:
-        self._around = Surroundings()
+    def __init__(self, tags: Mapping[str, str] | None = None, opened: Iterable[Path] = ()) -> None:
+        """`opened` are the paths that the user gave, which are searched without a limit."""
+        self._around = Surroundings(opened)
         self._stored = preferences.read()
         self._tags = {_signal(name): tag for name, tag in (tags or {}).items()}
         self.unmet_tags = {tag for tag in self._tags.values() if tag}
 
     def diagnose(
-        self, run: Run, gamma: float | None = None, overrides: Settings | None = None
+        self,
+        run: Run,
+        gamma: float | None = None,
+        overrides: Settings | None = None,
+        attached: Sequence[Path] = (),
+        behind: Behind | None = None,
     ) -> Diagnosis:
         """Diagnose one run. `gamma` yields to a stored one; `overrides` do not."""
-        self.unmet_tags -= {
-            t for t in self.unmet_tags if {t, t.removeprefix("-")} & run.scalars.keys()
-        }
+        met = {tag for tag in self.unmet_tags if {tag, tag.removeprefix("-")} & run.scalars.keys()}
+        self.unmet_tags -= met
         remembered = preferences.tag_corrections(self._stored, run.tags)
-        reading = translate(run, remembered | self._tags, self._around)
+        reading = translate(run, remembered | self._tags, self._around, attached)
         if applied := [
             f"{n} = {tag or 'none'}" for n, tag in remembered.items() if n not in self._tags
         ]:
@@ -54,13 +62,7 @@ class Diagnoser:
             reading = replace(reading, notices=(*reading.notices, notice))
         if overrides:
             reading = replace(reading, settings={**reading.settings, **overrides})
-        return examine(reading, gamma)
-
-
-def by_policy(runs: Iterable[Run]) -> Iterator[Run]:
-    """Yield each run, or one for each of its policies if it has several."""
-    for run in runs:
-        yield from policies.split(run)
+        return examine(reading, gamma, behind)
 
 
 def read(*paths: PathLike) -> list[Run]:
@@ -74,14 +76,14 @@ def diagnose(
     """Diagnose every run in these event files or folders.
 
     Args:
-        paths: Event files, run folders or trees of runs.
+        paths: Logs, folders or archives of them. A settings file beside one run is attached to it.
         gamma: For runs that store none.
         tags: Signal name to tag, where the guess for a home-made trainer is wrong.
 
     Raises:
         InputError: With one line that names the cause and the next step.
     """
-    return list(map_diagnoses(lambda each: each, paths, gamma, tags))
+    return map_diagnoses(lambda each: each, paths, gamma, tags)
 
 
 def map_diagnoses(
@@ -90,36 +92,85 @@ def map_diagnoses(
     gamma: float | None = None,
     tags: Mapping[str, str] | None = None,
     on_notice: Callable[[str], None] = lambda _: None,
+    overrides: Settings | None = None,
     in_parallel: bool = False,
-) -> Iterator[Result]:
-    """Yield what a function makes of each diagnosis, holding few runs in memory at a time.
+) -> list[Result]:
+    """List what a function makes of each diagnosis, holding few runs in memory at a time.
 
     `in_parallel` forks, which suits a command and neither a window nor a notebook.
     """
     if gamma is not None:
         checked_gamma(gamma)
-    diagnoser, wanted = Diagnoser(tags), _paths(paths)
-    found = find(wanted)
+    wanted = _paths(paths)
+    found, diagnoser = find(wanted), Diagnoser(tags, wanted)
+    describer = Describer(
+        lambda run, behind: diagnoser.diagnose(run, gamma, overrides, found.attached, behind),
+        function,
+    )
+    each_batch = parallel.each_result if in_parallel else map
+    families = shares(found, 1)
+    project, family_of = Project[Result](), dict[Path, int]()
+    problems, unmet = list(found.notices), set(diagnoser.unmet_tags)
 
-    def read_share(share: Found) -> tuple[list[Result], list[str], set[str]]:
-        logs = Logs(wanted)
-        runs = by_policy(run for runs in logs.read(share) for run in runs)
-        results = [function(diagnoser.diagnose(run, gamma)) for run in runs]
-        return results, logs.problems, set(diagnoser.unmet_tags)
+    def read_batch(numbers: Sequence[int]) -> _Batch[Result]:
+        batch = _Batch[Result]([], [], diagnoser.unmet_tags)
+        for number in numbers:
+            logs = Logs(wanted)
+            batch.folders += [
+                (number, describer.alone(runs)) for runs in logs.read(families[number])
+            ]
+            batch.problems += logs.problems
+        return batch
 
-    problems, unmet, any_run = list(found.notices), set(diagnoser.unmet_tags), False
-    each_share = parallel.each_result if in_parallel else map
-    for results, its_problems, its_unmet in each_share(read_share, shares(found, _SHARE)):
-        problems += its_problems
-        unmet &= its_unmet
-        any_run |= bool(results)
-        yield from results
-    if not any_run:
+    @lru_cache(maxsize=1)
+    def read_family(number: int) -> dict[Path, list[Run]]:
+        return {runs[0].path: runs for runs in Logs(wanted).read(families[number])}
+
+    def redo_batch(orders: Sequence[Order]) -> list[Described[Result] | None]:
+        return [
+            describer.again(order, lambda path: read_family(family_of[path]).get(path, ()))
+            for order in orders
+        ]
+
+    for batch in each_batch(read_batch, _batches(range(len(families)))):
+        problems += batch.problems
+        unmet &= batch.unmet_tags
+        for number, described in batch.folders:
+            path = described[0].summary.key[0]
+            project.alone[path], family_of[path] = described, number
+    if not project.alone:
         raise nothing_found(wanted, found, problems)
     for problem in problems:
         on_notice(problem)
     if unmet:  # A mapped tag that no run had is a typing error.
         raise InputError(f"No run has the tag {min(unmet)!r}; `gammadoctor export` lists them all.")
+    results = project.results(
+        lambda orders: chain.from_iterable(each_batch(redo_batch, _batches(orders)))
+    )
+    check_attachment(found.attached, sum(map(bool, results.values())))
+    return [each for of_folder in results.values() for each in of_folder]
+
+
+def check_attachment(attached: Sequence[Path], runs: int) -> None:
+    """Refuse a settings file that was named beside several runs, as it can be of only one."""
+    if attached and runs > 1:
+        raise InputError(
+            f"{attached[0].name} can be attached to one run, but {runs:,} were named with it; "
+            "name that run's folder alone."
+        )
+
+
+@dataclass
+class _Batch(Generic[Result]):
+    """What reading some families of folders gave: each folder's runs, with its family's number."""
+
+    folders: list[tuple[int, list[Described[Result]]]]
+    problems: list[str]
+    unmet_tags: set[str]
+
+
+def _batches(items: Sequence[Item]) -> list[Sequence[Item]]:
+    return [items[start : start + _BATCH] for start in range(0, len(items), _BATCH)]
 
 
 def _paths(paths: Iterable[PathLike]) -> list[Path]:

@@ -66,6 +66,14 @@ def home(tmp_path_factory, monkeypatch):
     return folder
 
 
+@pytest.fixture
+def tmp_path(tmp_path):
+    """A folder in a project of its own, as a run's files are looked for all over its project."""
+    (tmp_path / ".git").mkdir()
+    (tmp_path / "work").mkdir()
+    return tmp_path / "work"
+
+
 class Command:
     """Runs the command line in this process."""
 

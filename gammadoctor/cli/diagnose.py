@@ -11,7 +11,6 @@ from gammadoctor.model.errors import InputError
 
 if TYPE_CHECKING:
     from gammadoctor.model.diagnosis import Diagnosis
-    from gammadoctor.model.run import RunKey
 
 _TRIPS = {None: (), "critical": ("critical",), "warning": ("critical", "warning")}
 
@@ -80,38 +79,51 @@ def _seconds(text: str) -> float:
 
 def _watch(args: argparse.Namespace) -> int:
     """Print runs as their verdicts change. An output file always holds the latest of them all."""
-    from gammadoctor.api import Diagnoser, by_policy
+    from gammadoctor.api import Diagnoser, check_attachment
     from gammadoctor.logs.loader import Logs
+    from gammadoctor.project import Describer, LiveProject
     from gammadoctor.report.formats import FORMATS
 
     if missing := next((path for path in args.paths if not path.exists()), None):
         raise InputError(f"{missing} does not exist; check the path.")
     logs, render = Logs(args.paths), FORMATS[args.format]
-    latest: dict[RunKey, Diagnosis] = {}
+    project: LiveProject[Diagnosis] = LiveProject()
+    latest: dict[Path, list[Diagnosis]] = {}
     said: set[str] = set()
+
+    def refresh() -> dict[Path, list["Diagnosis"]]:
+        diagnoser, is_new = Diagnoser(dict(args.map), args.paths), False
+        describer = Describer(
+            lambda run, behind: diagnoser.diagnose(run, args.gamma, None, logs.attached, behind),
+            lambda diagnosis: diagnosis,
+        )
+        for runs in logs.refresh():
+            project.put(runs, describer)
+            is_new = True
+        for path in logs.gone:
+            project.remove(path)
+        return project.changes(describer) if is_new or logs.gone else {}
+
     while True:
-        diagnoser, changed, grew = Diagnoser(dict(args.map)), [], False
         try:
-            for each in by_policy(run for runs in logs.refresh() for run in runs):
-                new, old = (
-                    diagnoser.diagnose(each, args.gamma),
-                    latest.get(each.key),
-                )
-                latest[each.key], grew = new, True
-                if old is None or (old.severity, old.outcome, old.cause) != (
-                    new.severity,
-                    new.outcome,
-                    new.cause,
-                ):
-                    changed.append(new)
-            problems = logs.problems
+            news, problems = refresh(), logs.problems
         except InputError as error:  # Training may not have begun, or a drive may be away.
-            problems = [f"{error} Still watching."]
+            news, problems = {}, [f"{error} Still watching."]
         for problem in set(problems) - said:
             notice(problem)
         said = set(problems)
-        if grew if args.output else changed:
-            emit([render(latest.values() if args.output else changed)], args.output)
+        known = {_verdict(each) for path in news for each in latest.get(path, ())}
+        changed = [each for runs in news.values() for each in runs if _verdict(each) not in known]
+        latest |= news
+        check_attachment(logs.attached, sum(map(bool, latest.values())))
+        if args.output and news:
+            emit([render(each for runs in latest.values() for each in runs)], args.output)
+        elif changed:
+            emit([render(changed)])
         if any(each.severity in _TRIPS[args.fail_on] for each in changed):
             return 1
         time.sleep(args.watch)
+
+
+def _verdict(diagnosis: "Diagnosis") -> object:
+    return diagnosis.run.key, diagnosis.severity, diagnosis.outcome, diagnosis.cause

@@ -111,18 +111,16 @@ def _diagnosed(path: Path, overrides: dict[str, object]) -> "Diagnosis":
     from gammadoctor.model.settings import ENTERED, Setting
     from gammadoctor.report.phrases import verdict
 
-    runs = api.read(path)
-    if len({run.path for run in runs}) > 1:
-        raise InputError(
-            f"{path} holds {len(runs)} runs; name one of them, such as {runs[0].path}."
-        )
     settings = {
         name: Setting(value, ENTERED)
         for name, value in overrides.items()
         if isinstance(value, Value)
     }
-    diagnosis = api.Diagnoser().diagnose(
-        max(api.by_policy(runs), key=lambda run: run.points), overrides=settings
-    )
+    found = api.map_diagnoses(lambda each: each, [path], overrides=settings)
+    if len({each.run.path for each in found}) > 1:
+        raise InputError(
+            f"{path} holds {len(found)} runs; name one of them, such as {found[0].run.path}."
+        )
+    diagnosis = max(found, key=lambda each: each.run.points)
     notice(verdict(diagnosis))
     return diagnosis

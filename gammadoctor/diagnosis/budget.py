@@ -34,6 +34,7 @@ class Budget:
     Attributes:
         end: The last step that anything was logged at, in the run's own unit.
         planned: The step at which it was meant to end.
+        was_trained_before: Its saved model has had far more updates than this log accounts for.
     """
 
     end: int
@@ -41,6 +42,7 @@ class Budget:
     steps: int | None
     episodes: float | None
     updates: int | None
+    was_trained_before: bool
 
     @property
     def is_small(self) -> bool:
@@ -61,7 +63,8 @@ def measure(reading: Reading, curves: Curves) -> Budget:
     """Count what the log shows of its own extent."""
     end = max((curve.end for curve in curves.values()), default=0)
     steps = end if counts_environment_steps(reading) else None
-    planned = number(reading.settings, "steps")
+    # A model that is saved in a loop knows only of its last call of learn().
+    planned = None if reading.run.continued_in else number(reading.settings, "steps")
     comparable = steps is not None or reading.step_unit == "updates"
     return Budget(
         end,
@@ -69,6 +72,7 @@ def measure(reading: Reading, curves: Curves) -> Budget:
         steps,
         _episodes(curves, steps),
         _updates(reading, curves, end),
+        _was_trained_before(reading, end),
     )
 
 
@@ -79,13 +83,25 @@ def counts_environment_steps(reading: Reading) -> bool:
 
 def running_mean(reading: Reading, curves: Curves, curve: Curve, window: int) -> RunningMean | None:
     """Work out how many episodes stand behind each point of a library's running mean."""
-    if not window:
+    # With one point in each folder, a new call of learn() has emptied the mean before each point.
+    if not window or len(curve) <= 1 + len(reading.run.continued_in):
         return None
     lengths = curves.get(SignalName.EPISODE_LENGTH)
     if lengths is None or not counts_environment_steps(reading):
         # SB3's off-policy learners log after every fourth episode, and others less often.
         return RunningMean(window, 4 + 4 * np.arange(len(curve), dtype=np.float64))
     return RunningMean(window, np.maximum(_ended_by(curve, lengths), 1))
+
+
+def _was_trained_before(reading: Reading, end: int) -> bool:
+    """Compare an on-policy model's count of updates, one for each epoch, with the log's steps."""
+    names = ("updates_done", "n_steps", "n_envs")
+    done, steps, envs = (number(reading.settings, name, known_only=True) for name in names)
+    if not (done and steps and envs) or reading.algorithm.off_policy:
+        return False
+    epochs = number(reading.settings, "n_epochs", known_only=True) or 1
+    end = max(end, int(number(reading.settings, "steps_done") or 0))
+    return done / epochs > 2 * (end / (steps * envs) + 1)
 
 
 def _ended_by(curve: Curve, lengths: Curve) -> Floats:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -12,9 +13,11 @@ from gammadoctor.model.run import Floats, Series, Value
 from gammadoctor.model.settings import ENTERED
 
 _BAND_POINTS = 300
+# What a saved model says of how far it got is no part of how it was set up.
+_RESULTS = ("steps_done", "updates_done", "largest_input")
 _NAMES_A_LAUNCH = re.compile(
     r"(^|[._-])(seed|name|dir|directory|folder|path|time|timestamp|date|uuid|run|id|device|port|"
-    r"hash|command_line|log|logdir|experiment)$|wandb",
+    r"hash|command_line|log|logdir|experiment|num_timesteps|buffer|token|label)$|wandb",
     re.I,
 )
 _SEED_IN_NAME = re.compile(
@@ -52,15 +55,25 @@ class Difference:
 
 def configuration(diagnosis: Diagnosis) -> Mapping[str, Value]:
     """What is known of how a run was set up, less what differs with every launch."""
-    known = {name: each.value for name, each in diagnosis.settings.items() if each.known}
+    settings = diagnosis.settings.items()
+    known = {name: each.value for name, each in settings if each.known and name not in _RESULTS}
     spelled = {str(value) for value in known.values()}
-    rest = {k: v for k, v in diagnosis.saved.items() if not _NAMES_A_LAUNCH.search(k)}
+    rest = {
+        k: v
+        for k, v in diagnosis.saved.items()
+        if not _is_of_a_launch(k) and " at 0x" not in str(v)
+    }
     # A value that was recovered under our name need not appear under the trainer's as well.
     rest = {
         k: v for k, v in rest.items() if not (k.rpartition(".")[2] in known and str(v) in spelled)
     }
     known.pop("seed", None)
     return {"algorithm": diagnosis.algorithm, **rest, **known}
+
+
+@lru_cache(maxsize=8192)
+def _is_of_a_launch(key: str) -> bool:
+    return key[:1] == "_" or bool(_NAMES_A_LAUNCH.search(key))
 
 
 def groups(diagnoses: Sequence[Diagnosis]) -> list[Group]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gammadoctor.diagnosis import evidence, gate, normaliser, ruled_out
+from gammadoctor.diagnosis import evidence, gate, normaliser, ruled_out, trailing
 from gammadoctor.diagnosis.advice import advise
 from gammadoctor.diagnosis.causes import CAUSES
 from gammadoctor.diagnosis.checks import STEPS
@@ -19,6 +19,7 @@ from gammadoctor.diagnosis.symptom import Examination, Observation
 from gammadoctor.dialects.translate import Reading
 from gammadoctor.discount.horizon import checked_gamma
 from gammadoctor.model.diagnosis import (
+    Behind,
     Check,
     Diagnosis,
     Finding,
@@ -35,13 +36,15 @@ from gammadoctor.model.words import figure, literal
 _PHASE_WORDS = {Outcome.STALLED: "level", Outcome.TOO_SHORT: "too short to judge"}
 
 
-def examine(reading: Reading, gamma: float | None = None) -> Diagnosis:
-    """Diagnose a run. `gamma` is used only if the run stores none."""
+def examine(
+    reading: Reading, gamma: float | None = None, behind: Behind | None = None
+) -> Diagnosis:
+    """Diagnose a run. `gamma` is for one that stores none; `behind` is what its siblings show."""
     reading = _with_gamma(reading, gamma)
     if not reading.is_rl:
         return _not_rl(reading)
     with np.errstate(all="ignore"):
-        return _diagnosis(Examination(Features(reading)))
+        return _diagnosis(Examination(Features(reading, behind)))
 
 
 def _diagnosis(examination: Examination) -> Diagnosis:
@@ -59,6 +62,11 @@ def _diagnosis(examination: Examination) -> Diagnosis:
         each for root in roots for each in CAUSES[root.match.rule.cause].prescribe(examination)
     ]
     notices = [*reading.run.notices, *reading.notices, *_notices(run)]
+    said, advice = headline(run, cause), []
+    if run.behind:
+        remedies += trailing.remedies(run, run.behind)
+        said += f" {trailing.sentence(run, run.behind)}"
+        advice.append(trailing.caveat(run.behind))
     if mismatch := normaliser.mismatch(run):
         findings.append(mismatch[0])
         remedies += [mismatch[1]] if severity.rank <= Severity.WARNING.rank else []
@@ -79,15 +87,18 @@ def _diagnosis(examination: Examination) -> Diagnosis:
         notices=tuple(notices),
         progress=run.progress,
         severity=severity,
-        headline=headline(run, cause),
+        headline=said,
         horizon=Horizon(run.gamma_setting, run.horizon, run.episode_length),
         checklist=tuple(step.check(examination, found) for step in STEPS),
         cause=cause.id if cause else None,
         findings=tuple(findings),
         fixes=fixes,
-        advice=tuple(advise(examination, cause.id if cause else None, fixes, candidates)),
+        advice=(*advice, *advise(examination, cause.id if cause else None, fixes, candidates)),
         saved=reading.saved,
         candidates=candidates,
+        files=reading.files,
+        behind=run.behind,
+        published=run.published,
         reward_terms=reading.reward_terms,
     )
 

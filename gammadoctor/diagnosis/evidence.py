@@ -92,6 +92,9 @@ RULES = (
          required=[updates.kl_is_nil, policy.randomness_is_constant]),
 
     Rule("action_scale", FAILED | SHORT | WEAK, STRONG, required=[task.bounds_are_off]),
+    Rule("action_scale", LEARNED, LIKELY, required=[task.actions_are_spread_wide]),
+    Rule("observation_scale", FAILED | SHORT | WEAK, STRONG, required=[task.inputs_are_huge]),
+    Rule("observation_scale", STALLED, POSSIBLE, required=[task.inputs_are_tiny]),
     Rule("observation_scale", ANY, STRONG, required=[critic.huge_first_values],
          contradicting=[task.inputs_are_normalised]),
 
@@ -232,7 +235,11 @@ RULES = (
 
     Rule("unstable", LEARNED | FAILED, POSSIBLE, required=[returns.repeated_falls]),
 
-    Rule("local_optimum", LEARNED, POSSIBLE, required=[returns.far_from_solved],
+    Rule("local_optimum", LEARNED, POSSIBLE,
+         required=[returns.trails_a_sibling, returns.levelled_off]),
+    Rule("local_optimum", STALLED, POSSIBLE, required=[returns.trails_a_sibling],
+         contradicting=[returns.rise_has_begun, returns.ends_lower]),
+    Rule("local_optimum", LEARNED, POSSIBLE, required=[returns.far_from_published],
          contradicting=[extent.little_training, extent.early_in_plan]),
 
     Rule("needs_more_steps", SHORT, POSSIBLE, required=[extent.little_training]),

@@ -9,11 +9,12 @@ from gammadoctor.diagnosis import budget, exploration
 from gammadoctor.diagnosis.curve import LARGEST, Curve, finite_curve, quantile
 from gammadoctor.diagnosis.non_finite import non_finite
 from gammadoctor.diagnosis.progress import Judge, Judgement, Standing, reward_per_step
+from gammadoctor.dialects.published import environment_of, published
 from gammadoctor.dialects.spell import SetUp
 from gammadoctor.dialects.translate import Reading
 from gammadoctor.discount.horizon import effective_horizon
 from gammadoctor.model.algorithms import Family
-from gammadoctor.model.diagnosis import Outcome
+from gammadoctor.model.diagnosis import Behind, Outcome, Published
 from gammadoctor.model.run import Series
 from gammadoctor.model.settings import ASSUMED, Setting, Settings, number
 from gammadoctor.model.signals import Form, Signal, SignalName
@@ -27,7 +28,8 @@ _LONGEST_HORIZON = 1000  # Values take longer than any run to build up further.
 class Features:
     """What symptoms, checks and remedies read, so that their words cannot disagree."""
 
-    def __init__(self, reading: Reading) -> None:
+    def __init__(self, reading: Reading, behind: Behind | None = None) -> None:
+        self.behind = behind
         self.reading, self.algorithm = reading, reading.algorithm
         self.curves = {
             name: curve
@@ -41,6 +43,9 @@ class Features:
         judgement = self._by_the_step(self.judge.judgement())
         self.progress, self.standing = judgement.progress, judgement.standing
         self.measure, self.trend, self.breaks = judgement.curve, judgement.trend, judgement.breaks
+        if behind and self.standing == Standing.UNJUDGED:  # Its one level is not the ceiling.
+            self.progress = replace(self.progress, outcome=Outcome.STALLED)
+            self.standing = Standing.STALLED
         if self.broken:
             failure = min(self.broken.values())
             self.progress = replace(self.progress, outcome=Outcome.NON_FINITE, failure=failure)
@@ -161,6 +166,17 @@ class Features:
     @property
     def rate_is_adaptive(self) -> bool:
         return bool(number(self.settings, "adaptive_rate"))
+
+    @cached_property
+    def published(self) -> Published | None:
+        """For a raw return on a standard environment, unless its settings show another task."""
+        is_raw = self.measure_name in (SignalName.RETURN, SignalName.EVAL_RETURN)
+        is_changed = self.known("reward_multiplier") not in (None, 1) or self.known(
+            "max_episode_steps"
+        )
+        if self.measure is None or not is_raw or is_changed:
+            return None
+        return published(environment_of(self.reading.run, self.settings), self.algorithm.name)
 
     @property
     def set_up(self) -> SetUp:

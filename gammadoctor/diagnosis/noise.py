@@ -119,9 +119,11 @@ def customary_running_mean(curve: Curve, is_named_so: bool) -> RunningMean | Non
 
 def after_warm_up(curve: Curve) -> Curve:
     """Leave out the climb of a running mean that began at 0 and not at the first episode."""
+    if len(curve) <= 2 * _CUSTOMARY_WINDOW:
+        return curve
     moves = np.diff(curve.values[:6])
     from_zero = (moves * curve.first > 0).all() and abs(curve.first) < 3 * abs(moves.mean())
-    return curve[_CUSTOMARY_WINDOW:] if from_zero and len(curve) > 2 * _CUSTOMARY_WINDOW else curve
+    return curve[_CUSTOMARY_WINDOW:] if from_zero else curve
 
 
 def _without_strays(values: Floats) -> Floats:

@@ -227,6 +227,8 @@ class Judge:
         spacing = (trend.curve.end - trend.curve.begin) / (len(trend.curve) - 1)
         if begin > max(LATE_START * self._budget.end, LEAST_POINTS * spacing):
             return True
+        if self._budget.was_trained_before:
+            return True
         fit = self._curves.get(SignalName.EXPLAINED_VARIANCE)
         is_fit = fit is not None and SignalName.KL in self._curves and fit.first >= TRAINED_FIT
         return is_fit and self._holds_well(name, trend)

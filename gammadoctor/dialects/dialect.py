@@ -58,6 +58,7 @@ class Dialect:
         drops_nan: It leaves out non-finite values, so that a diverged loss just stops.
         always_logs_returns: It logs a return once an episode ends, with no wrapper or user code.
         logs_every_update: An on-policy learner's losses have one point for each round of updates.
+        saves_models: It saves models as Stable-Baselines does, in a zip that holds its settings.
         policy_tags: Tags that belong to one policy, whose name is each pattern's first group.
             The first pattern matches only the policies that learn.
         reward_terms: Matches the tags of the reward's terms; its first group is a term's name.
@@ -79,6 +80,7 @@ class Dialect:
     drops_nan: bool = False
     always_logs_returns: bool = False
     logs_every_update: bool = False
+    saves_models: bool = False
     policy_tags: tuple[str, ...] = ()
     reward_terms: str = ""
     reward_terms_axis: AxisOf | None = None

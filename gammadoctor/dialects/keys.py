@@ -13,5 +13,7 @@ COMMON_KEYS: dict[str, tuple[str, ...]] = {
     "steps": ("total_timesteps", "n_timesteps", "steps"),
     "action_low": ("action_space.low",),
     "action_high": ("action_space.high",),
-    **{name: (name,) for name in ("normalize", "seed", "max_episode_steps")},
+    "updates_done": ("_n_updates",),
+    "steps_done": ("num_timesteps",),
+    **{name: (name,) for name in ("normalize", "seed", "max_episode_steps", "largest_input")},
 }

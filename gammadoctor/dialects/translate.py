@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from pathlib import Path
 
 from gammadoctor.dialects import axes, conversion, guess, identify, plausible
 from gammadoctor.dialects.dialect import Axis, Dialect, Tag
@@ -27,6 +28,7 @@ class Reading:
 
     Attributes:
         reward_terms: The curve of each term that the reward is the sum of, by its name.
+        files: Each file that its settings were read from, with why that is taken for its own.
     """
 
     run: Run
@@ -39,6 +41,7 @@ class Reading:
     reward_terms: Mapping[str, Series]
     settings: Settings
     saved: Mapping[str, Value]
+    files: Mapping[str, str]
     notices: tuple[str, ...]
 
     @property
@@ -55,7 +58,9 @@ class Reading:
         return tuple(guess.may_measure_progress(curves)[:_MOST_CANDIDATES])
 
 
-def translate(run: Run, corrections: TagMap, around: Surroundings) -> Reading:
+def translate(
+    run: Run, corrections: TagMap, around: Surroundings, attached: Sequence[Path] = ()
+) -> Reading:
     """Identify the run's library, recover its settings and convert its signals."""
     tags = run.tags
     dialect, algorithm = identify.library(tags)
@@ -65,7 +70,9 @@ def translate(run: Run, corrections: TagMap, around: Surroundings) -> Reading:
         if not tag or tag in run.scalars or (tag[0] == "-" and tag[1:] in run.scalars)
     }
     is_rl = identify.is_rl(dialect, tags) or any(corrections.values())
-    saved = recover(run, _keys(dialect), around) if is_rl else Recovered()
+    # Users who replace SB3's logger still save its models.
+    saves_models = algorithm if dialect.saves_models or dialect is guess.HOME_MADE else None
+    saved = recover(run, _keys(dialect), around, saves_models, attached) if is_rl else Recovered()
     found = {**dialect.derive(saved.settings), **saved.settings}
     named = found.get("algo")
     algorithm = identify.algorithm(algorithm, str(named.value) if named else "", run.path.name)
@@ -75,7 +82,7 @@ def translate(run: Run, corrections: TagMap, around: Surroundings) -> Reading:
         axis = axes.in_order()
     terms = identify.reward_terms(dialect, tags)
     terms_axis = dialect.reward_terms_axis(run, settings) if dialect.reward_terms_axis else axis
-    launchers = (each for files, each in dialect.launchers.items() if files <= set(saved.sources))
+    launchers = (each for files, each in dialect.launchers.items() if files <= saved.files.keys())
     return Reading(
         run=run,
         dialect=dialect,
@@ -91,6 +98,7 @@ def translate(run: Run, corrections: TagMap, around: Surroundings) -> Reading:
         },
         settings=settings,
         saved=saved.everything,
+        files=saved.files,
         notices=tuple(saved.notices),
     )
 

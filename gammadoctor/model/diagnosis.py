@@ -3,12 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from pathlib import Path
 
 from gammadoctor.model.run import Run, Series, Value
 from gammadoctor.model.settings import Setting, Settings
 from gammadoctor.model.signals import SignalName, Signals
 
 Span = tuple[int, int]
+Differences = Mapping[str, tuple[Value, Value]]  # This run's value, and the other's.
 
 
 class Outcome(StrEnum):
@@ -147,6 +149,37 @@ class Horizon:
     episode_length: float | None
 
 
+@dataclass(frozen=True)
+class Behind:
+    """Another run of the same task that did clearly better.
+
+    Attributes:
+        step: Where they were compared; `own` and `theirs` are their levels there.
+        differences: As the trainer names them; `settings` has our names too.
+        environment: Empty if the task is only inferred from their folder and their starts.
+    """
+
+    path: Path
+    name: str
+    step: int
+    own: float
+    theirs: float
+    differences: Differences
+    settings: Differences
+    environment: str
+
+
+@dataclass(frozen=True)
+class Published:
+    """What a tuned agent scored on a standard environment, after so many steps."""
+
+    environment: str
+    algorithm: str
+    mean_return: float
+    steps: int
+    source: str
+
+
 @dataclass(frozen=True, eq=False)
 class Diagnosis:
     """Everything that is said of one run.
@@ -156,6 +189,7 @@ class Diagnosis:
         advice: What else to try, where no setting says it.
         saved: The whole saved configuration, under the trainer's own names.
         candidates: If nothing measures its progress, the tags that might, likeliest first.
+        files: Each file that its settings were read from, with why that is taken for its own.
     """
 
     run: Run
@@ -177,6 +211,9 @@ class Diagnosis:
     saved: Mapping[str, Value] = field(default_factory=dict)
     candidates: tuple[str, ...] = ()
     reward_terms: Mapping[str, Series] = field(default_factory=dict)
+    files: Mapping[str, str] = field(default_factory=dict)
+    behind: Behind | None = None
+    published: Published | None = None
 
     @property
     def outcome(self) -> Outcome:

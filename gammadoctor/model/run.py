@@ -86,7 +86,7 @@ class Run:
         attempt: Which of the folder's `attempts` this is, counting from 1.
         part: Which learner is meant, if the log has several.
         unpacked: Where its files really are, if `path` leads into an archive.
-        continued_in: Where a training went on in other folders, the launch times in each.
+        continued_in: The further folders of a training that went on in others.
     """
 
     path: Path
@@ -101,7 +101,7 @@ class Run:
     attempts: int = 1
     part: Part | None = None
     unpacked: Unpacked | None = None
-    continued_in: Mapping[Path, tuple[float, ...]] = field(default_factory=dict)
+    continued_in: tuple[Path, ...] = ()
 
     @property
     def folder(self) -> Path:

@@ -2,6 +2,7 @@
 
 import json
 import math
+from dataclasses import asdict
 from typing import Any
 
 from gammadoctor.model.diagnosis import Diagnosis, Finding, Fix
@@ -28,6 +29,7 @@ def _strict(data: Any) -> Any:
 
 def of_diagnosis(diagnosis: Diagnosis) -> dict[str, Any]:
     run, progress, horizon = diagnosis.run, diagnosis.progress, diagnosis.horizon
+    behind = diagnosis.behind
     return {
         "path": str(run.path),
         "name": run.name,
@@ -71,6 +73,10 @@ def of_diagnosis(diagnosis: Diagnosis) -> dict[str, Any]:
         "findings": [of_finding(finding) for finding in diagnosis.findings],
         "cause": diagnosis.cause,
         "fixes": [of_fix(fix) for fix in diagnosis.fixes],
+        "behind": behind and {"path": str(behind.path), "differences": dict(behind.differences)},
+        "published": diagnosis.published and asdict(diagnosis.published),
+        "folders": [str(each) for each in (run.path, *run.continued_in)],
+        "files": [{"name": name, "why": why} for name, why in diagnosis.files.items()],
         "advice": diagnosis.advice,
         "settings": {
             k: {"value": v.value, "source": v.source} for k, v in diagnosis.settings.items()

@@ -49,11 +49,26 @@ def of_diagnosis(diagnosis: Diagnosis) -> Iterator[Block]:
     )
     if diagnosis.horizon is not None:
         yield Paragraph(phrases.gamma_line(diagnosis))
+        yield from of_published(diagnosis)
         yield from of_fixes(diagnosis.fixes)
         yield from of_findings(diagnosis.findings, diagnosis.step_unit)
         yield from of_checklist(diagnosis)
     yield from of_advice(diagnosis.advice)
+    yield from of_files(diagnosis)
     yield from of_notices(diagnosis.notices)
+
+
+def of_published(diagnosis: Diagnosis) -> Iterator[Block]:
+    if diagnosis.published:
+        yield Paragraph(phrases.published(diagnosis))
+
+
+def of_files(diagnosis: Diagnosis) -> Iterator[Block]:
+    """Say why each file was taken for the run's."""
+    if diagnosis.files:
+        yield Heading("Settings were read from")
+    for name, why in diagnosis.files.items():
+        yield Paragraph(f"{why}.", f"{name}:")
 
 
 def of_fixes(fixes: Sequence[Fix]) -> Iterator[Block]:
@@ -140,7 +155,9 @@ def of_nothing_found(diagnosis: Diagnosis) -> Iterator[Block]:
         )
         return
     unseen = [check.title.lower() for check in diagnosis.checklist if check.status == "not_logged"]
-    if diagnosis.outcome == "learned":
+    if diagnosis.behind:
+        yield Paragraph("No known fault shows in its own log.")
+    elif diagnosis.outcome == "learned":
         yield Paragraph("No known fault shows.", "Nothing to fix.")
         yield Paragraph(
             "A log cannot show how good a return is for its task, or whether other settings "

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from gammadoctor.model.diagnosis import Diagnosis, Fix, Severity, Span, Status
 from gammadoctor.model.environment import Environment
-from gammadoctor.model.words import count, horizon_steps, literal
+from gammadoctor.model.words import count, figure, horizon_steps, literal
 
 # Status is never shown by colour alone.
 SEVERITY_MARKS = {
@@ -80,6 +80,17 @@ def gamma_line(diagnosis: Diagnosis) -> str:
         return ""
     gamma = diagnosis.horizon.gamma
     return f"γ {literal(gamma.value)} ({gamma.source}) {reach(diagnosis)}."
+
+
+def published(diagnosis: Diagnosis) -> str:
+    """'A tuned PPO scores 500 on CartPole-v1 after 100k steps (...)'; empty if nothing is known."""
+    tuned = diagnosis.published
+    if tuned is None:
+        return ""
+    return (
+        f"A tuned {tuned.algorithm} scores {figure(tuned.mean_return)} on {tuned.environment} "
+        f"after {count(tuned.steps)} steps, in one run of {tuned.source}."
+    )
 
 
 def diff(fix: Fix) -> str:

@@ -1,6 +1,7 @@
 """YAML and JSON as flat tables of plain values, within limits."""
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +15,8 @@ MAX_VALUES = 200_000
 MAX_DEPTH = 64
 MAX_KEY_LENGTH = 500
 
+_WANDB_KEY = re.compile(r"wandb_version$|.*\.(value\b|desc$)")
+
 
 class Unreadable(Exception):
     """A file cannot be used; the message says why."""
@@ -21,10 +24,15 @@ class Unreadable(Exception):
 
 @dataclass(frozen=True)
 class Document:
-    """Saved values under their dotted paths, and the name to cite for them."""
+    """Saved values under their dotted paths, and the name to cite for them.
+
+    Attributes:
+        reason: Why a file is taken for the run's; empty for a part of the log itself.
+    """
 
     source: str
     values: Mapping[str, Value]
+    reason: str = ""
 
 
 def read_config(path: Path) -> dict[str, Value]:
@@ -35,7 +43,15 @@ def read_config(path: Path) -> dict[str, Value]:
         return from_json(path.read_bytes())
     from gammadoctor.settings.plain_yaml import from_yaml  # PyYAML takes 20 ms to import.
 
-    return from_yaml(path.read_bytes())
+    return _unwrapped(from_yaml(path.read_bytes()))
+
+
+def _unwrapped(values: dict[str, Value]) -> dict[str, Value]:
+    """Undo the way in which W&B writes every setting, as {value: ...}."""
+    if not all(_WANDB_KEY.match(key) for key in values):
+        return values
+    plain = ((re.sub(r"\.value\b", "", key, count=1), value) for key, value in values.items())
+    return {k: v for k, v in plain if not k.startswith(("_wandb", "wandb_")) and ".desc" not in k}
 
 
 def from_json(data: bytes | str) -> dict[str, Value]:

@@ -1,11 +1,14 @@
 """YAML whose Python tags are read as the data under them, and never called."""
 
+import struct
 from typing import Any
 
 import yaml
 
 from gammadoctor.model.run import Value
 from gammadoctor.settings.documents import MAX_DEPTH, MAX_VALUES, Unreadable, flatten
+
+_NUMPY_TYPES = {"f8": "<d", "f4": "<f", "i8": "<q", "i4": "<i", "b1": "?"}
 
 
 class _Loader(yaml.CSafeLoader):
@@ -18,9 +21,20 @@ def _as_data(loader: _Loader, tag: str, node: yaml.Node) -> Any:
         return mapping.get("dictitems", mapping)  # How a subclass of dict is dumped.
     if isinstance(node, yaml.SequenceNode):
         items = loader.construct_sequence(node, deep=True)
+        if tag.endswith("multiarray.scalar"):
+            return _numpy_scalar(*items)
         # The RL Zoo's OrderedDict: one argument, a list of [key, value] pairs.
         return dict(*items) if tag.endswith("collections.OrderedDict") else items
     return node.value
+
+
+def _numpy_scalar(dtype: dict[str, Any], data: bytes) -> Any:
+    """Read the number that NumPy dumps as its type and its bytes."""
+    form = _NUMPY_TYPES.get(dtype["args"][0])
+    if form is None or len(data) != struct.calcsize(form):
+        return None
+    (value,) = struct.unpack(form, data)
+    return float(f"{value:.7g}") if form == "<f" else value
 
 
 _Loader.add_multi_constructor("", _as_data)
@@ -31,7 +45,7 @@ def from_yaml(data: bytes | str) -> dict[str, Value]:
     try:
         _check_size(data)
         return flatten(yaml.load(data, _Loader))
-    except (yaml.YAMLError, ValueError, TypeError, KeyError, AttributeError) as error:
+    except (yaml.YAMLError, ValueError, TypeError, LookupError, AttributeError) as error:
         raise Unreadable(f"not valid YAML: {' '.join(str(error).split())[:160]}") from error
 
 

@@ -4,7 +4,9 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
+from gammadoctor.model.algorithms import Algorithm
 from gammadoctor.model.run import Run, Value
 from gammadoctor.model.settings import Setting
 from gammadoctor.settings.documents import Document
@@ -30,7 +32,7 @@ class Recovered:
 
     settings: dict[str, Setting] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
-    sources: list[str] = field(default_factory=list)
+    files: dict[str, str] = field(default_factory=dict)  # Why each is taken for the run's.
     everything: dict[str, Value] = field(default_factory=dict)  # Of configurations, by path.
 
 
@@ -45,18 +47,27 @@ class Keys:
                 self.by_last_word.setdefault(ending.rpartition(".")[2], []).append(name)
 
 
-def recover(run: Run, keys: Keys, around: Surroundings) -> Recovered:
-    """Find each setting in the log itself, else in the nearest file that has it.
+def recover(
+    run: Run,
+    keys: Keys,
+    around: Surroundings,
+    saves_models: Algorithm | None = None,
+    attached: Sequence[Path] = (),
+) -> Recovered:
+    """Find each setting in the log itself, else in an attached file, else in the nearest one.
 
     Args:
         run: Whose settings are wanted.
         keys: Where to look for each.
         around: Shared between the runs of one load.
+        saves_models: The run's algorithm, if its library saves models as SB3 does.
+        attached: Files that the user says are the run's.
     """
     sidecars, found = Sidecars(run, around), Recovered()
     own = list(embedded(run))
-    for document in (*own, *sidecars.documents()):
-        found.sources.append(document.source)
+    for document in (*own, *sidecars.attached(attached), *sidecars.documents(saves_models)):
+        if document.reason:
+            found.files.setdefault(document.source, document.reason)
         if not document.source.endswith((".zip", ".csv")):  # These also hold training's state.
             found.everything = {**document.values, **found.everything}
         by_ending: dict[str, list[str]] = {}
@@ -68,7 +79,9 @@ def recover(run: Run, keys: Keys, around: Surroundings) -> Recovered:
     gamma = found.settings.get("gamma")
     if gamma and run.attempt < run.attempts and gamma.source not in [d.source for d in own]:
         found.notices.append(f"{gamma.source} may have been rewritten by a later attempt.")
-    found.notices = list(dict.fromkeys(sidecars.notices + found.notices))
+    # What could not be paired no longer matters once the user has said which file it is.
+    notices = [each for each in sidecars.notices if not (attached and "drop it on the run" in each)]
+    found.notices = list(dict.fromkeys(notices + found.notices))
     return found
 
 

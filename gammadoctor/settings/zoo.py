@@ -4,13 +4,17 @@ The two counters are independent, so the only link is the time at which each was
 """
 
 import re
+from bisect import bisect_left
 from pathlib import Path
 
+from gammadoctor.model.algorithms import ALGORITHMS
 from gammadoctor.model.run import Run
 from gammadoctor.settings import sb3_files
 from gammadoctor.settings.surroundings import Surroundings
 
 _MONITOR_LEAD_SECONDS = 120  # Monitor starts its clock before the model is built.
+_ALGORITHM = re.compile("|".join(re.escape(name.lower()) for name in ALGORITHMS))
+_SAVED = re.compile(r"(.+)_\d+(?:_[-0-9a-f]{36})?")
 _LOG_FOLDER = re.compile(r".*(log|model|result|run|train|agent|exp|save|out|zoo).*", re.I)
 
 
@@ -19,27 +23,31 @@ def saved_folders(run: Run, around: Surroundings) -> list[Path]:
     named = re.fullmatch(r"([A-Za-z0-9]+)_\d+", run.path.name)
     if named is None or not run.launches:
         return []
-    algo, begun = re.compile(named[1].lower()), run.launches[0]
-    env = re.compile(re.escape(run.path.parent.name) + r"_\d+(_.*)?")
-    starts = {
-        saved: start
-        for root in run.path.parents[1:4]
-        for logs in (root, *around.names(root, _LOG_FOLDER))
-        for of_algo in around.names(logs, algo)
-        for saved in around.names(of_algo, env)
-        if isinstance(header := around.read(saved / "0.monitor.csv", sb3_files.monitor), dict)
-        and isinstance(start := header.get("t_start"), float)
-        and -1 <= begun - start <= _MONITOR_LEAD_SECONDS
-    }
-    if not starts:
-        return []
+    begun = run.launches[0]
+    starts: dict[Path, float] = {}
+    for root in around.project_folders(run)[1:]:
+        known = around.once(_starts, root).get((named[1].lower(), run.path.parent.name), [])
+        left = bisect_left(known, (begun - _MONITOR_LEAD_SECONDS,))
+        starts |= {saved: start for start, saved in known[left : bisect_left(known, (begun + 1,))]}
     # A folder is accounted for if another log was opened after it and before the next folder.
-    others = around.other_launches(run.path, run.path.parent)
     times = sorted([*starts.values(), begun])
-    return [
-        saved
-        for saved, start in starts.items()
-        if not any(
-            int(start) <= t < int(next((x for x in times if x > start), start)) for t in others
-        )
-    ]
+
+    def is_accounted_for(start: float) -> bool:
+        following = int(next((time for time in times if time > start), start))
+        launches = around.tree(run.folder.parent).launched(start, following - 1)
+        return any(each.folder != str(run.folder) for each in launches)
+
+    return [saved for saved, start in starts.items() if not is_accounted_for(start)]
+
+
+def _starts(around: Surroundings, root: Path) -> dict[tuple[str, str], list[tuple[float, Path]]]:
+    """Sort the saved folders in and just under a folder by algorithm, environment and time."""
+    found: dict[tuple[str, str], list[tuple[float, Path]]] = {}
+    for logs in (root, *around.names(root, _LOG_FOLDER)):
+        for algo in around.names(logs, _ALGORITHM):
+            for saved in around.names(algo, _SAVED):
+                header = around.read(saved / "0.monitor.csv", sb3_files.monitor)
+                if isinstance(header, dict) and isinstance(start := header.get("t_start"), float):
+                    env = _SAVED.sub(r"\1", saved.name)
+                    found.setdefault((algo.name, env), []).append((start, saved))
+    return {key: sorted(each) for key, each in found.items()}

@@ -100,7 +100,8 @@ def test_a_resumed_log_that_holds_its_level_gets_no_warning(level, length, sever
 
 def test_a_resumed_log_that_wavers_has_not_collapsed():
     wave = 5000 + 700 * np.sin(ROW / 6 - 1.5)
-    assert diagnose(ppo(ep_rew_mean=wave[:40]), steps=np.linspace(6e5, 1e6, 60)).severity == "ok"
+    columns = ppo() | {"rollout/ep_rew_mean": wave[:40]}
+    assert diagnose(columns, steps=np.linspace(6e5, 1e6, 60)).severity == "ok"
 
 
 def test_a_failure_that_its_critic_predicts_well_has_not_learned():

@@ -74,6 +74,9 @@ def test_the_outcome_is_free_of_the_returns_scale(knots, seed, noise, factor):
     assert len(outcomes) == 1
 
 
+NO_PATHS = {"path": "", "folders": []}
+
+
 @settings(max_examples=30)
 @given(
     st.sampled_from([*(each[1] for each in BROKEN), *HEALTHY.values()]),
@@ -86,7 +89,7 @@ def test_splitting_a_log_across_files_changes_nothing(columns, cuts):
             for number, (start, end) in enumerate(zip([0, *edges], [*edges, None], strict=True)):
                 write(Path(scratch, "run"), events[start:end], number)
             (diagnosis,) = gammadoctor.diagnose(scratch)
-            verdicts.append(as_json.dumps(as_json.of_diagnosis(diagnosis) | {"path": ""}))
+            verdicts.append(as_json.dumps(as_json.of_diagnosis(diagnosis) | NO_PATHS))
     assert verdicts[0] == verdicts[1]
 
 

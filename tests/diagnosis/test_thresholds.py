@@ -44,6 +44,7 @@ from tests.diagnosis.runs import (
     stalled,
     until,
 )
+from tests.diagnosis.summaries import are_one, course, one_point, part, trails
 
 PACKAGE = "gammadoctor.diagnosis."
 MODULES = [
@@ -203,8 +204,8 @@ EDGES = {
         lambda x: shows(returns.on_its_floor, ppo(ep_rew_mean=[1, -1, *[x - 1] * 58])), 0.02, 0.04),
     "returns.REPEATED_FALLS": (lambda x: shows(returns.repeated_falls, dips(x, 60)), 3, 2),
     "returns.TIME_LOST": (lambda x: shows(returns.repeated_falls, dips(4, x)), 30, 20),
-    "returns.FAR_FROM_SOLVED": (
-        lambda x: shows(returns.far_from_solved, ppo(ep_rew_mean=np.minimum(ROW / 20, 1) * 360 * x), env="Swimmer-v5"), 0.2, 0.3),
+    "returns.FAR_FROM_TUNED": (
+        lambda x: shows(returns.far_from_published, ppo(ep_rew_mean=np.minimum(ROW / 20, 1) * 282 * x), env="Swimmer-v5"), 0.2, 0.3),
 
     "extent.MODEST_STEPS": (lambda x: shows(extent.little_training, off_policy(), every=x / 60), 45e3, 55e3),
     "extent.MODEST_UPDATES": (lambda x: shows(extent.little_training, first(x, stalled()), every=4096), 27, 33),
@@ -288,6 +289,26 @@ EDGES = {
     "task.UNPAID": (lambda x: shows(task.goal_is_unpaid, rsl_rl(lift=x, alive=1)), 8e-5, 1.2e-4),
     "task.TIED_SHARE": (lambda x: shows(task.groups_are_tied, grpo(tied=x)), 0.95, 0.85),
     "task.WIDE_BOUND": (lambda x: shows(task.bounds_are_off, ppo(), action_low=f"[-1. -{x}.]", action_high=f"[1. {x}.]"), 25, 15),
+    "task.VERY_WIDE_BOUND": (
+        lambda x: shows(task.actions_are_spread_wide, off_policy(), action_low=f"[-{x}.]", action_high=f"[{x}.]"), 100, 60),
+    "task.HUGE_INPUT": (lambda x: shows(task.inputs_are_huge, ppo(), largest_input=x), 1200, 800),
+    "task.TINY_INPUT": (lambda x: shows(task.inputs_are_tiny, ppo(), largest_input=x), 8e-4, 1.2e-3),
+
+    "siblings.FAR_BEHIND": (lambda x: trails(course(0, 100 - x), course(0, 100)), 55, 45),
+    "siblings.NOTICEABLE": (lambda x: trails(course(100 - x, 100 - x), course(100 - x, 100)), 24, 16),
+    "siblings.OVER_NOISE": (lambda x: trails(course(0, 0, noise=50 / x), course(0, 100)), 2.4, 1.6),
+    "siblings.OTHER_SCALE": (lambda x: trails(course(10, 10), course(10 * x, 200)), 2.5, 3.5),
+    "siblings.SAME_START": (lambda x: trails(course(0, 0), course(100 * x, 100)), 0.015, 0.025),
+    "siblings.ALIKE_START": (lambda x: trails(course(10 - 10 * x, 10), course(10, 100), task=""), 0.2, 0.3),
+
+    "trainings.STEP_GAP": (lambda x: are_one(part(1), part(2, first=100_000 + 1000 * x)), 2.5, 3.5),
+    "trainings.REWIND": (lambda x: are_one(part(1), part(2, first=100_000 / (1 + x))), 0.08, 0.12),
+    "trainings.CARRIES_OVER": (
+        lambda x: are_one(part(1, std=(0.5, 0.5)), part(2, first=101_000, std=(0.5 + x / 2, 0.4))), 0.05, 0.07),
+    "trainings.NEARER_THE_OLD": (lambda x: are_one(part(1), part(2, std=(0.5 + x / 2, 0.4), pause=9000)), 0.16, 0.24),
+    "trainings.AT_ONCE": (lambda x: are_one(part(1), part(2, std=(0.5, 0.4), returns=(20, 30), pause=x)), 50, 70),
+    "trainings.LIKE_FRESH": (
+        lambda x: are_one(*(one_point(n, r) for n, r in enumerate((100, 130, 100 + 100 * x), 1))), 0.6, 0.4),
 }
 # fmt: on
 

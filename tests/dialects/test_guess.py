@@ -1,11 +1,9 @@
 """Tags under the names that people really use."""
 
-import gymnasium
 import numpy as np
 import pytest
 
 from gammadoctor import preferences
-from gammadoctor.dialects.solved_returns import SOLVED_RETURNS
 from tests.diagnosis.runs import RISE, diagnose, features, ones, ppo, running_mean
 from tests.events import diagnosed
 
@@ -84,11 +82,6 @@ def test_a_remembered_correction_is_announced(cli, tmp_path):
     preferences.remember_tag_corrections(["G", "loss"], {"return": "G"})
     assert "learned" in cli("diagnose", tmp_path)
     assert "chosen in the window" in cli.err and "return = G" in cli.err
-
-
-@pytest.mark.parametrize("env", SOLVED_RETURNS)
-def test_solved_returns_are_gymnasiums(env):
-    assert gymnasium.registry[env].reward_threshold == SOLVED_RETURNS[env]
 
 
 def test_a_sum_over_all_of_training_is_no_return():

@@ -152,15 +152,14 @@ def test_each_ml_agents_behaviour_takes_its_own_gamma(tmp_path):
 
 
 def test_the_files_that_sb3_really_saves(tmp_path):
-    for name in ("model.zip", "vecnormalize.pkl", "0.monitor.csv"):
-        shutil.copy(LIBRARIES / "sb3-ppo" / name, run_in(tmp_path))
+    shutil.copytree(LIBRARIES / "sb3-ppo", tmp_path, dirs_exist_ok=True)
     settings = gammadoctor.diagnose(tmp_path)[0].settings
     found = {
         name: (settings[name].value, settings[name].source)
-        for name in ("gamma", "norm_gamma", "env")
+        for name in ("largest_input", "norm_gamma", "env")
     }
     assert found == {
-        "gamma": (0.95, "model.zip"),
+        "largest_input": (pytest.approx(0.82976, abs=1e-5), "model.zip"),
         "norm_gamma": (0.99, "vecnormalize.pkl"),
         "env": ("CartPole-v1", "0.monitor.csv"),
     }

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import shutil
 import sys
 import threading
 import weakref
@@ -32,6 +33,7 @@ from gammadoctor.ui.kit import errors, theme
 from gammadoctor.ui.main_window import MainWindow
 from gammadoctor.ui.runs import follower
 from tests.diagnosis.test_causes import FALL, FLAT
+from tests.diagnosis.test_trainings import log
 from tests.events import frame, healthy_ppo, hparams, ramp, scalar, table, write
 
 DEMO = resource("demo")
@@ -196,9 +198,9 @@ def test_live_runs_are_followed_and_turning_critical_is_announced(
     told = []
     monkeypatch.setattr(main_window, "notify", lambda *arguments: told.append(arguments[2]))
     monkeypatch.setattr(follower, "POLL_SECONDS", 0.05)
-    log = write(tmp_path / "a", table(healthy_ppo()))
+    grown = write(tmp_path / "a", table(healthy_ppo()))
     page = drop(tmp_path)
-    with log.open("ab") as file:
+    with grown.open("ab") as file:
         file.write(frame(scalar("train/value_loss", 200_000, np.nan)))
     write(tmp_path / "b", table(healthy_ppo()))
     qtbot.waitUntil(
@@ -290,3 +292,24 @@ def test_each_policy_has_a_row_and_its_evidence_a_plot(drop, tmp_path):
     assert [each.name for each in page.table.rows] == ["run [agent1]", "run [agent0]"]
     evidence = page.diagnosis.evidence
     assert evidence.isVisible() and evidence.plot.chart.title == "Episode length"
+
+
+def test_a_dropped_settings_file_is_attached_to_the_selected_run(drop, qtbot, tmp_path):
+    write(tmp_path / "logs/a", table(healthy_ppo()))
+    (tmp_path / "elsewhere").mkdir()
+    (config := tmp_path / "elsewhere/notes.yaml").write_text("gamma: 0.9")
+    page = drop(tmp_path / "logs")
+    drop(config)
+    qtbot.waitUntil(lambda: page.table.rows[0].diagnosis.horizon.gamma.value == 0.9)
+
+
+def test_folders_of_one_training_become_one_row_and_a_deleted_run_goes(
+    drop, qtbot, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(follower, "POLL_SECONDS", 0.05)
+    log(tmp_path / "PPO_1", range(30), 0)
+    log(tmp_path / "other", range(60), 5000)
+    page = drop(tmp_path)
+    log(tmp_path / "PPO_2", range(30, 60), 100)
+    shutil.rmtree(tmp_path / "other")
+    qtbot.waitUntil(lambda: [len(e.diagnosis.run.continued_in) for e in page.table.rows] == [1])

@@ -6,7 +6,9 @@ from gammadoctor.diagnosis.cause import Cause, Remedy
 from gammadoctor.diagnosis.symptom import Examination
 
 
-def _prescribe(_: Examination) -> Iterator[Remedy]:
+def _prescribe(examination: Examination) -> Iterator[Remedy]:
+    if examination.features.behind:  # What that run did differently is the better lead.
+        return
     yield Remedy(
         "sweep_gamma",
         "Try other settings by experiment",
@@ -18,7 +20,7 @@ def _prescribe(_: Examination) -> Iterator[Remedy]:
 CAUSE = Cause(
     id="local_optimum",
     title="Local optimum",
-    clause="it has settled far below what the task allows",
+    clause="it is stuck far below what the task allows",
     why="The policy has found something that pays, such as standing still, and every small change "
     "from it pays less.",
     look_alikes="A wrapper that scales the reward or shortens the episodes makes the published "

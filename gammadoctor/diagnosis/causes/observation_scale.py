@@ -1,4 +1,4 @@
-"""The inputs are far too large for a fresh network."""
+"""The inputs are far too large or too small for a fresh network."""
 
 from collections.abc import Iterator
 
@@ -20,7 +20,7 @@ def _prescribe(_: Examination) -> Iterator[Remedy]:
 CAUSE = Cause(
     id="observation_scale",
     title="Observations badly scaled",
-    clause="its observations seem to be far too large",
+    clause="its observations seem to be badly scaled",
     why="A network's first outputs are as large as its inputs. Huge ones saturate the policy, and "
     "the critic spends the run unlearning its first guesses.",
     look_alikes="A model that was loaded from a run with other rewards also starts with wrong "

@@ -4,9 +4,8 @@ import numpy as np
 
 from gammadoctor.diagnosis.features import Features
 from gammadoctor.diagnosis.symptom import Observation, symptom
-from gammadoctor.dialects.solved_returns import solved_return
-from gammadoctor.model.signals import MEASURE_WORDS, SignalName
-from gammadoctor.model.words import figure, times
+from gammadoctor.model.signals import MEASURE_WORDS
+from gammadoctor.model.words import count, figure, times
 
 # Of the logged returns. An agent that finds its reward this seldom has next to nothing to go on.
 FLAT_SHARE = 0.95
@@ -18,8 +17,8 @@ ON_THE_FLOOR = 0.03
 REPEATED_FALLS = 3
 # Of the run since it first did well. Briefer dips cost little, and a checkpoint gets round them.
 TIME_LOST = 0.25
-# Of the way from its start to the solved return. Untuned settings commonly get further than this.
-FAR_FROM_SOLVED = 0.25
+# Of the way from its start to a tuned return. Untuned settings commonly get further than this.
+FAR_FROM_TUNED = 0.25
 
 
 @symptom(f"a return of zero or less that is the same at {FLAT_SHARE:.0%} of its points")
@@ -112,23 +111,29 @@ def repeated_falls(run: Features) -> Observation | None:
     return Observation(evidence, (falls[0], trend.curve.end), run.measure_name)
 
 
-@symptom(
-    f"a return that has settled less than {FAR_FROM_SOLVED:.0%} of the way to the one at which "
-    "Gymnasium counts its environment as solved"
-)
-def far_from_solved(run: Features) -> Observation | None:
-    env, trend = run.settings.get("env"), run.trend
-    solved = solved_return(str(env.value)) if env else None
-    is_raw = run.measure_name in (SignalName.RETURN, SignalName.EVAL_RETURN)
-    if env is None or solved is None or trend is None or not is_raw or not trend.plateau:
+@symptom(f"a return that has settled under {FAR_FROM_TUNED:.0%} of the way to a tuned agent's")
+def far_from_published(run: Features) -> Observation | None:
+    tuned, trend = run.published, run.trend
+    if tuned is None or trend is None or not trend.plateau:
         return None
-    if trend.best - trend.start >= FAR_FROM_SOLVED * (solved - trend.start):
+    if trend.best - trend.start >= FAR_FROM_TUNED * (tuned.mean_return - trend.start):
         return None
     evidence = (
-        f"The {_words(run)} has settled at about {figure(trend.final)}, while Gymnasium counts "
-        f"{env.value} as solved at {figure(solved)}."
+        f"The {_words(run)} has settled at about {figure(trend.final)}, while a tuned "
+        f"{tuned.algorithm} reaches {figure(tuned.mean_return)} in {count(tuned.steps)} steps."
     )
     return Observation(evidence, trend.curve.late_span, run.measure_name)
+
+
+@symptom("another run of the same task that did clearly better on equal steps")
+def trails_a_sibling(run: Features) -> Observation | None:
+    if run.behind is None or run.measure is None:
+        return None
+    evidence = (
+        f"At {run.at(run.behind.step)} its {_words(run)} was {figure(run.behind.own)}, and that of "
+        f"{run.behind.name} {figure(run.behind.theirs)}."
+    )
+    return Observation(evidence, run.measure.late_span, run.measure_name)
 
 
 def _words(run: Features) -> str:

@@ -22,6 +22,12 @@ UNPAID = 1e-4
 TIED_SHARE = 0.9
 # An action bound. A unit Gaussian never gets this far, and SAC spreads its first actions over it.
 WIDE_BOUND = 20.0
+# An action bound. Nearly all of SAC's actions are then far outside any range of use near 0.
+VERY_WIDE_BOUND = 80.0
+# An input. It saturates a fresh network's tanh units on its own, and swamps every other input.
+HUGE_INPUT = 1000.0
+# The largest input. A fresh network's output then hardly depends on its inputs at all.
+TINY_INPUT = 0.001
 
 _TERMS_SHOWN = 3
 _GOAL_WORDS = re.compile(r"goal|success|lift|reach|grasp|track|progress|complet|insert|place", re.I)
@@ -177,6 +183,28 @@ def bounds_are_off(run: Features) -> Observation | None:
             how = "spreads its actions over all" if run.algorithm.off_policy else "tries little"
             return of_setting(run, f"{bounds}, and a fresh policy {how} of that.")
     return None
+
+
+@symptom(f"an off-policy learner whose action bounds reach ±{VERY_WIDE_BOUND:g}")
+def actions_are_spread_wide(run: Features) -> Observation | None:
+    lows, highs = (_numbers(run, name) for name in ("action_low", "action_high"))
+    widest = max(((high - low) / 2 for low, high in zip(lows, highs, strict=False)), default=0)
+    is_wide = run.algorithm.off_policy and widest >= VERY_WIDE_BOUND
+    return bounds_are_off.detect(run) if is_wide else None
+
+
+@symptom(f"an input of {HUGE_INPUT:,.0f} or more in the saved model's last observation")
+def inputs_are_huge(run: Features) -> Observation | None:
+    size = run.known("largest_input") or 0
+    evidence = f"The model's last observation holds an input of {figure(size)}; about 1 is best."
+    return of_setting(run, evidence) if size >= HUGE_INPUT else None
+
+
+@symptom(f"no input above {TINY_INPUT} in the saved model's last observation")
+def inputs_are_tiny(run: Features) -> Observation | None:
+    size = run.known("largest_input") or 0
+    evidence = f"No input in the model's last observation exceeds {figure(size)}; about 1 is best."
+    return of_setting(run, evidence) if 0 < size < TINY_INPUT else None
 
 
 @symptom("normalised observations")

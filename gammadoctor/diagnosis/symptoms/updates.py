@@ -1,5 +1,7 @@
 """Symptoms in the size of the updates."""
 
+import math
+
 import numpy as np
 
 from gammadoctor.diagnosis.curve import quantile, times_it_ends
@@ -163,8 +165,13 @@ def rate_is_high(run: Features) -> Observation | None:
     return _of_rate(run, rate) if rate >= max(limit, HIGH_FOR_ANY_NETWORK) else None
 
 
-@symptom("an off-policy learner that has logged no loss, and never will")
+@symptom("a saved model with no updates, or an off-policy learner that logs no loss")
 def never_updates(run: Features) -> Observation | None:
+    done = run.known("steps_done") or 0
+    if run.known("updates_done") == 0 and done >= (run.budget.planned or math.inf):
+        return of_setting(
+            run, f"The model was saved after {count(done)} steps and no update at all."
+        )
     has_losses = any(name in run.reading.signals for name in _LOSSES)
     logs_losses = run.algorithm.off_policy and SignalName.VALUE_LOSS in run.reading.dialect.signals
     if has_losses or not logs_losses or run.budget.steps is None:

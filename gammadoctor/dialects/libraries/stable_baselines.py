@@ -202,6 +202,7 @@ SB3 = Dialect(
     },
     derive=_derive,
     misleading="train/is_line_search_success",
+    saves_models=True,
     launchers={frozenset({"config.yml", "args.yml"}): _ZOO},
     spelling=Spelling(
         Syntax.KEYWORDS,

@@ -139,6 +139,7 @@ SB2 = Dialect(
         "DQN": {"batch_size": 32, "target_update_interval": 500, "learning_rate": 5e-4},
     },
     axis=_axis,
+    saves_models=True,
     misleading="(loss|input_info|Adam_mpi)/.*",
     spelling=Spelling(
         Syntax.KEYWORDS,

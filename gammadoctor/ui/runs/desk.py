@@ -14,7 +14,7 @@ from gammadoctor.model.diagnosis import Severity
 from gammadoctor.report import phrases
 from gammadoctor.ui.kit.widgets import button, label, progress_bar, row
 from gammadoctor.ui.runs.entry import Entry
-from gammadoctor.ui.runs.follower import Follower, News
+from gammadoctor.ui.runs.follower import ONE_RUN_ONLY, Follower, News
 
 if TYPE_CHECKING:  # It imports pyqtgraph, which the window does not wait for.
     from gammadoctor.ui.runs.page import RunsPage
@@ -92,6 +92,10 @@ class Desk(QWidget):
                 many = news.expected > _MANY
                 self.page.tabs.setCurrentWidget(self.page.triage if many else self.page.diagnosis)
                 self.filled.emit()
+        elif news.folders and self.has_runs:  # They have gone.
+            self.page.update_runs(news.folders)
+        if news.unattached:
+            self._attach(news.unattached)
         if news.progress is not None:
             self.progress.setValue(int(1000 * news.progress))
         if news.problems:
@@ -99,11 +103,20 @@ class Desk(QWidget):
         if news.opened:
             self._opened(news.opened)
 
+    def _attach(self, files: Sequence[Path]) -> None:
+        folders = {each.key[0] for each in self.page.selected()} if self.has_runs else set()
+        if len(folders) == 1:
+            self.follower.attach(folders.pop(), files)
+        else:
+            self.problems.emit([ONE_RUN_ONLY.format(files[0].name)])
+
     def _opened(self, paths: Sequence[Path]) -> None:
         self.opening = max(0, self.opening - 1)
         self.setVisible(bool(self.opening))
         new, self._worst_new = self._worst_new, None
-        if new and self._current_key() == self._picked_for_user:  # The user chose none meanwhile.
+        if new and new is not self.page.table.entries.get(new.key):  # It was joined or compared.
+            new = min(self.page.table.entries.values(), key=_worst_first, default=None)
+        if new and self._current_key() in (self._picked_for_user, None):  # The user chose none.
             self.page.select(new.key)
         if new and len(paths) == 1 and paths[0] != resource("demo"):
             preferences.add_recent("recent", str(paths[0]))

@@ -148,6 +148,8 @@ class DiagnosisView(QWidget):
             *(findings if diagnosis.findings else outline.of_nothing_found(diagnosis)),
             *outline.of_fixes(diagnosis.fixes),
             *outline.of_advice(diagnosis.advice),
+            *outline.of_published(diagnosis),
+            *outline.of_files(diagnosis),
             *outline.of_notices(diagnosis.notices),
         ]
 

@@ -6,23 +6,25 @@ import queue
 import sys
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gammadoctor.folders import resource
+from gammadoctor.model.diagnosis import Behind, Diagnosis
 from gammadoctor.model.errors import InputError
 from gammadoctor.model.run import Run, RunKey
 from gammadoctor.ui.kit.interpreter import let_the_gui_finish
 from gammadoctor.ui.runs.entry import Entry, entry
 
 if TYPE_CHECKING:  # These import Numba, which the window must not wait for.
-    from gammadoctor.api import Diagnoser
     from gammadoctor.logs.loader import Logs
+    from gammadoctor.project import Describer, LiveProject
 
 POLL_SECONDS = 2.0
+ONE_RUN_ONLY = "{} holds settings. Select the one run that they are of, and drop it on that."
 _BATCH_SECONDS = 0.15
 _IDLE_SHARE = 10  # A poll that took a second is followed by ten of rest.
 
@@ -37,6 +39,7 @@ class News:
         progress: Of an opening that is under way.
         expected: How many folders of runs there are to read in all.
         opened: The paths whose opening has just ended.
+        unattached: Settings files that were dropped with no log beside them.
     """
 
     era: int
@@ -45,6 +48,7 @@ class News:
     progress: float | None = None
     expected: int = 0
     opened: Sequence[Path] = ()
+    unattached: Sequence[Path] = ()
 
 
 class _Cancelled(Exception):
@@ -55,7 +59,6 @@ class _Cancelled(Exception):
 class _Source:
     logs: "Logs"
     root: Path
-    runs: dict[Path, list[Run]] = field(default_factory=dict)
 
 
 class Follower:
@@ -69,6 +72,8 @@ class Follower:
         self._cancels = 0
         self._sources: dict[tuple[Path, ...], _Source] = {}
         self._gammas: dict[RunKey, float | None] = {}
+        self._attached: dict[Path, Sequence[Path]] = {}
+        self._roots: dict[Path, Path] = {}
         self._news, self._told_at = News(0), 0.0
         self._thread = threading.Thread(target=self._serve, name="follower", daemon=True)
 
@@ -87,6 +92,10 @@ class Follower:
         """With these gammas for these runs; or all runs, after their tags were corrected."""
         self._urgent.put(partial(self._rediagnose, gammas))
         self._orders.put(self._attend)
+
+    def attach(self, path: Path, files: Sequence[Path]) -> None:
+        """Take these settings files for those of the run in that folder."""
+        self._orders.put(partial(self._attach, path, files))
 
     def cancel(self) -> None:
         """Stop opening. What has been loaded stays, but is not followed."""
@@ -154,7 +163,10 @@ class Follower:
         except _Cancelled:
             source.logs = Logs([])
         except InputError as error:
-            self._news.problems.append(str(error))
+            if source.logs.attached and not source.logs.folders:
+                self._news.unattached = source.logs.attached
+            else:
+                self._news.problems.append(str(error))
             if not source.logs.folders:  # It is not worth searching again every few seconds.
                 del self._sources[paths]
         finally:
@@ -163,13 +175,15 @@ class Follower:
 
     def _poll(self) -> None:
         for source in list(self._sources.values()):
+            known = set(source.logs.problems)
             with contextlib.suppress(_Cancelled, InputError):  # A drive may be away for a while.
                 self._refresh(source, self._cancels)
-        if self._news.folders:
+                self._news.problems += [each for each in source.logs.problems if each not in known]
+        if self._news.folders or self._news.problems:
             self._flush()
 
     def _refresh(self, source: _Source, cancels: int) -> None:
-        from gammadoctor.api import Diagnoser
+        project, describer, read = self._project, self._describer(), []
 
         def on_progress(share: float) -> None:
             if cancels != self._cancels:
@@ -178,44 +192,79 @@ class Follower:
             if self._news.progress is not None:
                 self._news.progress = share
             # The list is sorted again for each batch, so a longer list gets them less often.
-            due = time.monotonic() - self._told_at > _BATCH_SECONDS * (1 + len(source.runs) / 4000)
+            rest = _BATCH_SECONDS * (1 + len(project.runs) / 4000)
+            due = time.monotonic() - self._told_at > rest
             if due and (self._news.folders or self._news.progress is not None):
                 self._flush()
             let_the_gui_finish()
 
-        diagnoser, self._told_at = Diagnoser(), time.monotonic()
+        self._told_at = time.monotonic()
         for runs in source.logs.refresh(on_progress):
-            source.runs[runs[0].path], self._news.expected = runs, source.logs.folders
-            self._diagnose(diagnoser, source, runs)
+            path, self._news.expected = runs[0].path, source.logs.folders
+            self._roots[path] = source.root
+            if source.logs.attached and source.logs.folders == 1:
+                self._attached[path] = source.logs.attached
+            if self._put(runs, describer) and self._news.progress is not None:
+                self._news.folders[path] = project.preview(path)
+            read.append(path)
+        for path in source.logs.gone:
+            project.remove(path)
+        if source.logs.attached and source.logs.folders > 1 and self._news.progress is not None:
+            self._news.problems.append(ONE_RUN_ONLY.format(source.logs.attached[0].name))
+        if read or source.logs.gone:
+            self._news.folders |= project.changes(describer)
 
     def _attend(self) -> None:
         while not self._urgent.empty():
             self._urgent.get()()
 
-    def _rediagnose(self, gammas: dict[RunKey, float | None] | None) -> None:
-        from gammadoctor.api import Diagnoser
+    def _attach(self, path: Path, files: Sequence[Path]) -> None:
+        self._attached[path] = files
+        self._diagnose_again([path])
 
+    def _rediagnose(self, gammas: dict[RunKey, float | None] | None) -> None:
         self._gammas |= gammas or {}
-        diagnoser, wanted = Diagnoser(), {key[0] for key in gammas or ()}
-        for source in self._sources.values():
-            for folder, runs in source.runs.items():
-                if gammas is None or folder in wanted:
-                    self._diagnose(diagnoser, source, runs)
+        self._diagnose_again(self._project.runs if gammas is None else {key[0] for key in gammas})
+
+    def _diagnose_again(self, paths: Iterable[Path]) -> None:
+        describer, runs = self._describer(), self._project.runs
+        for path in [each for each in paths if each in runs]:
+            self._put(runs[path], describer)
+        self._news.folders |= self._project.changes(describer)
         self._flush()
 
-    def _diagnose(self, diagnoser: "Diagnoser", source: _Source, runs: list[Run]) -> None:
-        from gammadoctor.api import by_policy
+    def _put(self, runs: list[Run], describer: "Describer[Entry]") -> bool:
+        try:
+            self._project.put(runs, describer)
+        except Exception as error:  # One bad run never stops the rest.
+            self._news.problems.append(f"{runs[0].name} could not be diagnosed: {error!r}")
+            return False
+        return True
 
-        found = self._news.folders[runs[0].path] = []
-        for run in by_policy(runs):
-            try:
-                found.append(entry(diagnoser.diagnose(run, self._gammas.get(run.key)), source.root))
-            except Exception as error:  # One bad run never stops the rest.
-                self._news.problems.append(f"{run.name} could not be diagnosed: {error!r}")
+    def _describer(self) -> "Describer[Entry]":
+        """Make one that sees the settings files as they are now."""
+        from gammadoctor.api import Diagnoser
+        from gammadoctor.project import Describer
+
+        diagnoser = Diagnoser(opened=[path for paths in self._sources for path in paths])
+
+        def diagnose(run: Run, behind: Behind | None) -> Diagnosis:
+            let_the_gui_finish()
+            attached = self._attached.get(run.path, ())
+            return diagnoser.diagnose(run, self._gammas.get(run.key), None, attached, behind)
+
+        return Describer(diagnose, lambda each: entry(each, self._roots[each.run.path]))
+
+    @cached_property
+    def _project(self) -> "LiveProject[Entry]":
+        from gammadoctor.project import LiveProject
+
+        return LiveProject()
 
     def _forget(self, era: int) -> None:
-        self._sources.clear()
-        self._gammas.clear()
+        for each in (self._sources, self._gammas, self._attached, self._roots):
+            each.clear()
+        vars(self).pop("_project", None)
         self._news = News(era)
 
     def _flush(self) -> None:

@@ -37,7 +37,6 @@ def remedies(run: Features, behind: Behind) -> list[Remedy]:
     """Offer the difference: as settings if all of it is a few saved ones, and else in words."""
     if not behind.differences:
         return []
-    title, reason = f"Do as {behind.name} did", f"It has {_listed(behind)}."
     settings = {
         name: pair
         for name, pair in behind.settings.items()
@@ -45,7 +44,10 @@ def remedies(run: Features, behind: Behind) -> list[Remedy]:
     }
     is_all = len(behind.differences) == len(settings) <= _MOST_CHANGES
     changes = [_change(name, *pair) for name, pair in settings.items()] if is_all else []
-    return [Remedy("follow_sibling", title, reason, changes, "gamma" in settings)]
+    reason = f"With {'this' if changes else _listed(behind)}, it reached {figure(behind.theirs)}."
+    return [
+        Remedy("follow_sibling", f"Do as {behind.name} did", reason, changes, "gamma" in settings)
+    ]
 
 
 def _change(name: str, own: Value, theirs: Value) -> Change:

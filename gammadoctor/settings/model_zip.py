@@ -61,7 +61,6 @@ def read(path: Path) -> dict[str, Value]:
         return {}
     values = from_json(data)
     facts = {"algo": _exact_algorithm(_algorithm(data), values), **_of_observations(values)}
-    facts["mean_return"] = _mean_return(values)
     plain = {key: value for key, value in values.items() if not key.endswith(_PICKLE)}
     return plain | {name: value for name, value in facts.items() if value not in (None, "")}
 
@@ -156,8 +155,8 @@ def _arrays(encoded: Value) -> Floats:
     return np.frombuffer(data, kind).astype(float)
 
 
-def _mean_return(values: Mapping[str, Value]) -> float | None:
+def last_episodes(path: Path) -> dict[str, Value]:
     """Average the last episodes' returns, which Monitor writes as two floats each: r and t."""
-    arguments = _arguments(values.get(f"ep_info_buffer.{_PICKLE}"))
+    arguments = _arguments(from_json(_data(path)).get(f"ep_info_buffer.{_PICKLE}"))
     returns = [each for each in arguments if isinstance(each, float)][::2]
-    return sum(returns) / len(returns) if returns else None
+    return {"mean_return": sum(returns) / len(returns)} if returns else {}

@@ -176,7 +176,7 @@ class Pairer:
     def _has_its_episodes(self, model: Header) -> bool:
         """Whether the mean of a model's last episodes is one that the log shows at its step."""
         series = self._run.scalars.get(_RETURN)
-        values = self._around.read(Path(model.path), model_zip.read)
+        values = self._around.read(Path(model.path), model_zip.last_episodes)
         mean = None if isinstance(values, str) else values.get("mean_return")
         if series is None or not isinstance(mean, float):
             return False

@@ -16,7 +16,10 @@ from gammadoctor.settings import model_zip
 from gammadoctor.settings.documents import Unreadable
 
 MAX_LEVELS_UP = 4
-MAX_FOLDERS_SEARCHED = 1500  # Outside what the user opened, which has been listed once already.
+# Outside what the user opened, which has been listed once already. Runs' own folders count less,
+# so that a large sweep is searched whole, and a large folder of other things is soon given up.
+MAX_FOLDERS_SEARCHED = 1500
+MAX_RUNS_SEARCHED = 30_000
 
 _NOT_FOR_LOGS = {".git", "site-packages", "node_modules", "__pycache__", ".cache"}
 _ENVIRONMENT_MARKS = {"pyvenv.cfg", "conda-meta"}
@@ -129,15 +132,17 @@ class Surroundings:
     def _walk(self, top: Path, tree: Tree) -> Iterator[tuple[str, list[str]]]:
         """List folders breadth first, and those that are named for models before the rest."""
         was_opened = any(str(each) in self._opened for each in (top, *top.parents))
-        pending, left = deque([(str(top), was_opened)]), MAX_FOLDERS_SEARCHED
+        pending, left = deque([(str(top), was_opened)]), 1.0
         while pending:
             folder, was_opened = pending.popleft()
             was_opened = was_opened or folder in self._opened
-            left -= not was_opened
             if left < 0 and not was_opened:
                 tree.is_whole = False
                 continue
             listing = self.listing(folder)
+            if not was_opened:
+                is_run = any(map(is_event_file, listing.names))
+                left -= 1 / (MAX_RUNS_SEARCHED if is_run else MAX_FOLDERS_SEARCHED)
             if not _ENVIRONMENT_MARKS.isdisjoint(listing.names):
                 continue
             yield folder, listing.names

@@ -23,7 +23,7 @@ CAUSE = Cause(
     clause="it is stuck far below what the task allows",
     why="The policy has found something that pays, such as standing still, and every small change "
     "from it pays less.",
-    look_alikes="A wrapper that scales the reward or shortens the episodes makes the published "
-    "figure no guide.",
+    look_alikes="A wrapper that scales the reward or shortens the episodes makes another "
+    "run's return, or a published one, no guide.",
     prescribe=_prescribe,
 )

@@ -1,96 +1,126 @@
-"""Finds the event files under the paths that the user gave."""
+"""Finds the event files and tables under the paths that the user gave."""
 
 import os
-import re
 import stat
+import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from gammadoctor.logs import copies
+from gammadoctor.logs.attempts import assemble
+from gammadoctor.logs.names import OPENABLE_ARCHIVES, is_archive, is_event_file
+from gammadoctor.logs.reader import Reader
+from gammadoctor.logs.tables.kinds import Table, may_be_table
+from gammadoctor.logs.tables.placing import TableRuns, place
+from gammadoctor.logs.tables.sources import Source, sources
+from gammadoctor.logs.walk import Listing
 from gammadoctor.model.errors import InputError
+from gammadoctor.model.run import Run
 
-# Editors and sync tools put companions beside an event file, and hidden copies while they work.
-_COMPANIONS = (".meta", ".profile-empty", ".dvc", ":Zone.Identifier")
-_ARCHIVES = (".gz", ".zip", ".bz2", ".xz", ".zst", ".tgz", ".tar", ".7z")
-_ENDS_WITH_ITS_HOST = re.compile(r".*tfevents\.\d+\.[^.]+")  # A machine may be called xz.
+__all__ = ["Found", "find", "is_event_file", "search"]
+
+_SETTINGS = (".yaml", ".yml", ".json", ".pkl")
+_TABLES = (".csv", ".tsv", ".npz")
 
 
 @dataclass
 class Found:
-    """What a search found.
+    """What a search found. What came from an archive has its path in our cache.
 
     Attributes:
         folders: Event files by folder.
+        companions: For an event folder, the tables that may fill in what its log lacks.
+        tables: The runs that only tables record.
+        archives: The archive that each folder in our cache stands for.
         attached: Settings files that were named outright.
         unreadable: Paths that are still there, but could not be looked into.
         refused: Why each of the given paths that cannot be used was left out.
     """
 
     folders: dict[Path, list[Path]] = field(default_factory=dict)
+    companions: dict[Path, list[Source]] = field(default_factory=dict)
+    tables: dict[Path, TableRuns] = field(default_factory=dict)
+    archives: dict[Path, Path] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
     attached: list[Path] = field(default_factory=list)
     unreadable: set[Path] = field(default_factory=set)
     refused: list[str] = field(default_factory=list)
 
-
-def is_event_file(name: str) -> bool:
-    """TensorBoard's rule, less the look-alikes."""
-    look_alike = name.startswith(".") or name.endswith(_COMPANIONS) or _is_archive(name)
-    return "tfevents" in name and not look_alike
-
-
-def _is_archive(name: str) -> bool:
-    return name.endswith(_ARCHIVES) and not _ENDS_WITH_ITS_HOST.fullmatch(name)
+    def as_given(self, text: str) -> str:
+        """Rewrite each path in our cache as the path into its archive."""
+        for top, archive in self.archives.items():
+            text = text.replace(str(top), str(archive))
+        return text
 
 
 def find(paths: Iterable[Path], on_folder: Callable[[], None] = lambda: None) -> Found:
-    """Search files, run folders and trees. `on_folder` may raise to cancel.
+    """Search files, run folders, trees and archives. `on_folder` may raise to cancel.
 
     Raises:
         InputError: A path does not exist, or is a file that cannot be a log.
     """
-    found = search(paths, on_folder)
+    found = search(paths, Reader(keep=False), on_folder)
     if found.refused:
         raise InputError(found.refused[0])
     return found
 
 
-def search(paths: Iterable[Path], on_folder: Callable[[], None]) -> Found:
+def search(paths: Iterable[Path], reader: Reader, on_folder: Callable[[], None]) -> Found:
     """Search as `find` does, but carry on past a path that cannot be used."""
-    found, seen = Found(), set[tuple[int, int]]()
+    found, listing = Found(), Listing()
     for given in paths:
-        path, mode = Path(os.path.abspath(given)), 0
         try:
-            mode = path.stat().st_mode
-        except (FileNotFoundError, NotADirectoryError, ValueError):
-            pass
-        except OSError:
-            found.unreadable.add(path)
-        files = []
-        if stat.S_ISDIR(mode):
-            files = list(walk(path, seen, found, on_folder))
-        elif not stat.S_ISREG(mode):
-            found.refused.append(
-                f"{given} is no file or folder that can be opened; check the path."
-            )
-        elif _holds_settings(path):
-            found.attached.append(path)
-        elif _is_archive(path.name):
-            found.refused.append(f"{given} is an archive; unpack it and open the result.")
-        else:
-            files = [path]  # Named outright, it is tried whatever it is called.
-        for file in files:
-            found.folders.setdefault(file.parent, []).append(file)
-    found.folders = {folder: sorted(set(files)) for folder, files in found.folders.items()}
+            _add(given, found, listing, reader, on_folder)
+        except InputError as error:
+            found.refused.append(str(error))
+    for file in copies.originals(listing.event_files, listing.links):
+        found.folders.setdefault(file.parent, []).append(file)
+    for files in found.folders.values():
+        files.sort()
+
+    def read_log(folder: Path) -> list[Run]:
+        on_folder()
+        return assemble(folder, reader.events(found.folders[folder], lambda _: on_folder()))
+
+    tables = _tables(listing, reader, on_folder)
+    placed = place(
+        list(sources(tables)), found.folders, lambda each: reader.table(each, on_folder), read_log
+    )
+    found.companions, found.tables = placed.companions, placed.runs
+    found.notices = [found.as_given(each) for each in listing.notices + placed.problems]
+    found.unreadable = listing.unreadable
     return found
 
 
-def _holds_settings(path: Path) -> bool:
-    import zipfile
+def _add(
+    given: Path, found: Found, listing: Listing, reader: Reader, on_folder: Callable[[], None]
+) -> None:
+    path, mode = Path(os.path.abspath(given)), 0
+    try:
+        mode = path.stat().st_mode
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        pass
+    except OSError:
+        listing.unreadable.add(path)
+    if stat.S_ISDIR(mode):
+        listing.walk(path, on_folder)
+    elif not stat.S_ISREG(mode):
+        raise InputError(f"{given} is no file or folder that can be opened; check the path.")
+    elif _holds_settings(path):
+        found.attached.append(path)
+    elif is_archive(path.name):
+        listing.walk(_unpacked(path, found, listing, on_folder), on_folder)
+    elif not is_event_file(path.name) and _is_table(path, reader):
+        listing.tables.append(path)
+    else:
+        listing.event_files.append(path)  # Named outright, it is tried whatever it is called.
 
+
+def _holds_settings(path: Path) -> bool:
     if path.suffix.lower() != ".zip":
-        is_log = path.name == "trainer_state.json" or is_event_file(path.name)
-        return path.suffix.lower() in (".yaml", ".yml", ".json", ".pkl") and not is_log
+        is_log = may_be_table(path.name) or is_event_file(path.name)
+        return path.suffix.lower() in _SETTINGS and not is_log
     try:
         with zipfile.ZipFile(path) as archive:
             return "data" in archive.namelist()
@@ -98,35 +128,49 @@ def _holds_settings(path: Path) -> bool:
         return False
 
 
-def walk(
-    top: Path,
-    seen: set[tuple[int, int]],
-    found: Found,
-    on_folder: Callable[[], None],
-) -> Iterator[Path]:
-    """Event files under `top`, hidden folders included. Links are followed, each folder once."""
-    folders, links = [str(top)], list[str]()
-    while folders or links:
-        folder = (folders or links).pop()  # Links last, so that a run keeps its real name.
-        on_folder()
+def _unpacked(path: Path, found: Found, listing: Listing, on_step: Callable[[], None]) -> Path:
+    from gammadoctor.logs import archive_members, archives
+
+    if not path.name.lower().endswith(OPENABLE_ARCHIVES):
+        raise InputError(
+            f"{path} is an archive, but not .zip, .tar or .tar.gz; unpack it and open the result."
+        )
+    try:
+        top, unsafe = archives.unpack(path, archive_members.is_wanted, on_step)
+    except InputError:
+        listing.unreadable.add(path)  # A newer one may be on its way.
+        raise
+    if unsafe:
+        listing.notices.append(
+            f"{path}: left out {unsafe:,} of its files, as their names are too long or lead "
+            "outside it."
+        )
+    found.archives[top] = path
+    return top
+
+
+def _is_table(path: Path, reader: Reader) -> bool:
+    """Whether a file that was named is a table of a run. Any other table is refused."""
+    try:
+        if reader.recognise(path):
+            return True
+    except OSError as error:
+        raise InputError(f"{path} could not be read ({error.strerror}).") from None
+    if path.suffix.lower() in _TABLES:
+        raise InputError(
+            f"{path} has no header that gammadoctor knows. It reads UTF-8 tables that SB3 or RLlib "
+            "wrote (progress.csv, monitor.csv), TensorBoard's CSV downloads and its own export."
+        )
+    return False
+
+
+def _tables(listing: Listing, reader: Reader, on_file: Callable[[], None]) -> Iterator[Table]:
+    for path in dict.fromkeys(listing.tables):
+        on_file()
         try:
-            status = os.stat(folder)
-            if (status.st_dev, status.st_ino) in seen:
-                continue
-            seen.add((status.st_dev, status.st_ino))
-            with os.scandir(folder) as listing:
-                entries = list(listing)
-        except FileNotFoundError:
+            table = reader.recognise(path)
+        except OSError:
+            listing.unreadable.add(path.parent)
             continue
-        except OSError as error:
-            found.notices.append(f"{folder}: could not be listed ({error.strerror}).")
-            found.unreadable.add(Path(folder))
-            continue
-        for entry in entries:
-            # A link may point at itself, which DirEntry.is_dir raises for.
-            if os.path.isdir(entry) if entry.is_symlink() else entry.is_dir():
-                (links if entry.is_symlink() else folders).append(entry.path)
-            elif is_event_file(entry.name) and os.path.isfile(entry):  # A pipe would block.
-                yield Path(entry.path)
-            elif is_event_file(entry.name):
-                found.notices.append(f"{entry.path}: is a broken link or no regular file.")
+        if table:
+            yield table

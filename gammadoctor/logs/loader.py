@@ -1,28 +1,26 @@
 """Turns the paths that the user gave into runs."""
 
-import math
 import os
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from gammadoctor.logs.attempts import FileData, assemble
+from gammadoctor.logs.attempts import assemble
 from gammadoctor.logs.discovery import Found, find, search
-from gammadoctor.logs.event_file import EventFile
+from gammadoctor.logs.file_order import FileData
+from gammadoctor.logs.reader import Reader
+from gammadoctor.logs.tables import filling, placing
+from gammadoctor.logs.tables.kinds import stamp
+from gammadoctor.logs.tables.matching import Candidate, Matcher
+from gammadoctor.logs.tables.sources import Source
 from gammadoctor.model.errors import InputError
-from gammadoctor.model.run import Run
+from gammadoctor.model.run import Run, Unpacked
 from gammadoctor.model.words import natural_order
 
 OnProgress = Callable[[float], None]
-
-
-@dataclass
-class _Tracked:
-    """An event file, and its contents as of the size and time at which it was last read."""
-
-    file: EventFile
-    stamp: tuple[int, int, int] | None = None
-    data: FileData | None = None
+# A run path, the state of the files behind it, and a function that makes its runs.
+_Ready = tuple[Path, object, Callable[[], list[Run]]]
 
 
 class Logs:
@@ -32,7 +30,7 @@ class Logs:
     do not send.
 
     Attributes:
-        folders: How many hold an event file, if only an empty one.
+        folders: How many hold a run's tables or an event file, if only an empty one.
         problems: What belongs to no run, such as a folder that cannot be listed.
         gone: The run paths that the last refresh found deleted.
         attached: The settings files among the paths.
@@ -43,9 +41,10 @@ class Logs:
         self.problems: list[str] = []
         self.gone: list[Path] = []
         self.attached: list[Path] = []
-        self._tracked: dict[Path, dict[Path, _Tracked]] = {}
+        self.folders = 0
+        self._reader = Reader(keep=True)
         self._yielded: dict[Path, object] = {}
-        self.folders = self._runs = 0
+        self._has_read = False
 
     def refresh(
         self, on_progress: OnProgress = lambda _: None, keep: bool = True
@@ -60,53 +59,30 @@ class Logs:
             InputError: No run has been read, in this refresh or any before it.
         """
         self.gone = []
-        found = search(self.paths, lambda: on_progress(0.0))
+        reader = self._reader if keep else Reader(keep=False)
+        found = search(self.paths, reader, lambda: on_progress(0.0))
         yield from self.read(found, on_progress, keep)
-        if not self._runs:
+        if not self._has_read:
             raise nothing_found(self.paths, found, self.problems)
 
     def read(
         self, found: Found, on_progress: OnProgress = lambda _: None, keep: bool = False
     ) -> Iterator[list[Run]]:
         """Yield the runs of each of these folders, and free it unless told to `keep` it."""
-        stamps = {file: _stamp(file) for files in found.folders.values() for file in files}
-        total, done = sum(stamp[0] for stamp in stamps.values()) or 1, 0
-        self.problems, self.folders = found.refused + found.notices, len(found.folders)
-        self.attached = list(found.attached)
-
-        def on_bytes(count: int) -> None:
-            nonlocal done
-            done += count
-            on_progress(min(done / total, 1.0))
-
-        adopted: dict[Path, list[FileData]] = {}
-        adopted_stamps: dict[Path, list[object]] = {}
+        self.problems, self.attached = found.refused + found.notices, list(found.attached)
+        self.folders = _count(found)
+        reader = self._reader if keep else Reader(keep=False)
         present: set[Path] = set()
-        for folder in sorted(found.folders, key=_children_first):
-            known = self._tracked.get(folder, {})
-            tracked = {
-                file: known.get(file) or _Tracked(EventFile(file)) for file in found.folders[folder]
-            }
-            state = [*((file, stamps[file]) for file in tracked), *adopted_stamps.pop(folder, [])]
-            files = [_current(each, stamps[file], on_bytes) for file, each in tracked.items()]
-            if keep:
-                self._tracked[folder] = tracked
-            parent = next((each for each in folder.parents if each in found.folders), None)
-            if parent and (renamed := _as_part_of(folder.relative_to(parent).as_posix(), files)):
-                adopted.setdefault(parent, []).extend(renamed + adopted.pop(folder, []))
-                adopted_stamps.setdefault(parent, []).extend(state)
-                continue
-            files += adopted.pop(folder, [])
-            if not any(file.scalars for file in files):
-                self.problems += [
-                    f"{folder}{os.sep}{each}" for file in files for each in file.notices
-                ]
-                continue
-            present.add(folder)
-            if self._yielded.get(folder) != state:
-                self._runs += 1
-                yield assemble(folder, files)
-                self._yielded[folder] = state if keep else None
+        for folder, state, make_runs in self._ready(found, reader, on_progress):
+            path = Path(found.as_given(str(folder))) if found.archives else folder
+            if self._yielded.get(path) != state:
+                runs = make_runs()
+                if not runs:
+                    continue
+                self._has_read = True
+                yield runs if path == folder else _in_archive(runs, path, found)
+                self._yielded[path] = state if keep else None
+            present.add(path)
         self.gone = [
             path
             for path in self._yielded
@@ -114,12 +90,79 @@ class Logs:
         ]
         for path in self.gone:
             del self._yielded[path]
-        for path in self._tracked.keys() - found.folders.keys():
-            del self._tracked[path]
+        self.problems = list(dict.fromkeys(map(found.as_given, self.problems)))
+        reader.sweep()
+
+    def _ready(self, found: Found, reader: Reader, on_progress: OnProgress) -> Iterator[_Ready]:
+        """Read the folders one by one, and yield each that is not part of the one above it."""
+        stamps = {file: stamp(file) for files in found.folders.values() for file in files}
+        total, done = sum(each[0] for each in stamps.values()) or 1, 0
+
+        def on_bytes(count: int) -> None:
+            nonlocal done
+            done += count
+            on_progress(min(done / total, 1.0))
+
+        adopted: dict[Path, list[FileData]] = {}
+        adopted_state: dict[Path, list[object]] = {}
+        for folder in sorted([*found.folders, *found.tables], key=_children_first):
+            if tables := found.tables.get(folder):
+                on_bytes(0)
+                yield folder, tables.sources, tables.runs.copy
+                continue
+            paths, companions = found.folders[folder], found.companions.get(folder, [])
+            state = [*((path, stamps[path]) for path in paths), *adopted_state.pop(folder, [])]
+            files = [reader.event_file(path, stamps[path], on_bytes) for path in paths]
+            parent = next((each for each in folder.parents if each in found.folders), None)
+            if parent and (renamed := _as_part_of(folder.relative_to(parent).as_posix(), files)):
+                adopted.setdefault(parent, []).extend(renamed + adopted.pop(folder, []))
+                adopted_state.setdefault(parent, []).extend(state)
+                continue
+            files += adopted.pop(folder, [])
+            state += companions
+            if any(file.scalars for file in files):
+                yield folder, state, partial(self._filled_in, folder, files, companions, reader)
+                continue
+            self.problems += [f"{folder}{os.sep}{each}" for file in files for each in file.notices]
+            if companions:
+                yield folder, state, partial(self._from_tables, folder, companions, reader)
+
+    def _filled_in(
+        self, folder: Path, files: Sequence[FileData], tables: Sequence[Source], reader: Reader
+    ) -> list[Run]:
+        runs = assemble(folder, files)
+        useful = [s for s in tables if any(filling.may_add_to(run.scalars, s) for run in runs)]
+        if not useful:
+            return runs
+        offers = [(each.source, each.run) for each in self._candidates(useful, reader)]
+        # A table that could be of either of two attempts is given to neither.
+        offers = [each for each in offers if sum(filling.fits(run, each[1]) for run in runs) == 1]
+        return [filling.fill(run, offers) for run in runs]
+
+    def _from_tables(self, folder: Path, tables: Sequence[Source], reader: Reader) -> list[Run]:
+        """Make the runs of a folder whose event files hold no scalar."""
+        candidates = [
+            Candidate(each.source, replace(each.run, path=folder))
+            for each in self._candidates(tables, reader)
+        ]
+        joined = placing.joined(candidates, Matcher(candidates, ()))
+        return joined[folder].runs if joined else []
+
+    def _candidates(self, tables: Sequence[Source], reader: Reader) -> Iterator[Candidate]:
+        for source in dict.fromkeys(tables):
+            contents = reader.table(source)
+            self.problems += contents.problems
+            yield from (Candidate(source, run) for run in contents.runs)
+
+
+def _in_archive(runs: Sequence[Run], path: Path, found: Found) -> list[Run]:
+    folder = runs[0].path
+    top = next(each for each in (folder, *folder.parents) if each in found.archives)
+    return [replace(run, path=path, unpacked=Unpacked(folder, top)) for run in runs]
 
 
 def load(paths: Sequence[Path], on_notice: Callable[[str], None] = lambda _: None) -> Iterator[Run]:
-    """Yield every run in these event files, run folders or trees of runs, read once."""
+    """Yield every run in these files, run folders, trees of runs or archives, read once."""
     logs, found, any_run = Logs(paths), find(paths), False
     for runs in logs.read(found):
         any_run = True
@@ -137,45 +180,27 @@ def shares(found: Found, size: int) -> list[Found]:
     """
     groups: list[Found] = []
     family = None
-    for folder in sorted(found.folders, key=_children_first):
+    for folder in sorted([*found.folders, *found.tables], key=_children_first):
         top = next((each for each in reversed(folder.parents) if each in found.folders), folder)
-        if not groups or (top != family and len(groups[-1].folders) >= size):
-            groups.append(Found())
-        groups[-1].folders[folder], family = found.folders[folder], top
+        if not groups or (top != family and _count(groups[-1]) >= size):
+            groups.append(Found(archives=found.archives))
+        group, family = groups[-1], top
+        if folder in found.tables:
+            group.tables[folder] = found.tables[folder]
+        else:
+            group.folders[folder] = found.folders[folder]
+        if folder in found.companions:
+            group.companions[folder] = found.companions[folder]
     return groups
+
+
+def _count(found: Found) -> int:
+    return len(found.folders) + len(found.tables)
 
 
 def _children_first(folder: Path) -> list[tuple[str, ...]]:
     """Natural order, but sub-folders before their parent, which may adopt them."""
     return [*map(natural_order, folder.parts), ("\U0010ffff",)]
-
-
-def _stamp(file: Path) -> tuple[int, int, int]:
-    try:
-        status = file.stat()
-    except OSError:
-        return 0, 0, 0  # The reader reports it.
-    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
-
-
-def _current(
-    tracked: _Tracked, stamp: tuple[int, int, int], on_bytes: Callable[[int], None]
-) -> FileData:
-    if tracked.data is None or tracked.stamp != stamp:
-        file = tracked.file
-        file.update(on_bytes)
-        read = file.contents
-        begun = read.begun if read.begun and math.isfinite(read.begun) else 0.0
-        data = FileData(
-            file.path.name,
-            begun,
-            file.scalars(),
-            dict(read.texts),
-            dict(read.hparams),
-            file.notices(),
-        )
-        tracked.data, tracked.stamp = data, stamp
-    return tracked.data
 
 
 def _as_part_of(name: str, files: Sequence[FileData]) -> list[FileData]:
@@ -203,6 +228,8 @@ def nothing_found(paths: Sequence[Path], found: Found, problems: Sequence[str]) 
     where = str(paths[0]) if len(paths) == 1 else "these paths"
     if found.refused:
         said = found.refused[0]
+    elif problems and not found.folders:
+        said = f"No run could be read from {where}. {problems[0]}"
     elif problems:
         said = f"No scalars could be read from {where}. {problems[0]} Is it a TensorBoard log?"
     elif found.folders:
@@ -214,6 +241,7 @@ def nothing_found(paths: Sequence[Path], found: Found, problems: Sequence[str]) 
         said = f"{found.attached[0]} holds settings and is no log; name the run's log beside it."
     else:
         said = (
-            f"No TensorBoard log in {where}; choose a folder that holds events.out.tfevents files."
+            f"No TensorBoard log in {where}, and no table with a run's rows; choose a folder that "
+            "holds events.out.tfevents files, or a .zip or .tar.gz of one."
         )
     return InputError(said)

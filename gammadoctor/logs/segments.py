@@ -17,6 +17,8 @@ _LEAST_JUMP_IN_SPACINGS = 8
 _LEAST_POINTS_REPLAYED = 4
 _MOST_CUTS = 1000
 
+SPACING_SAMPLE = 10_000
+
 
 @dataclass(frozen=True)
 class Segment:
@@ -35,7 +37,7 @@ class Segment:
 
 def spacing(steps: Ints) -> float:
     """The usual distance between one step and the next higher one."""
-    gaps = np.diff(steps[:10_000].astype(float))
+    gaps = np.diff(steps[:SPACING_SAMPLE].astype(float))
     return float(np.median(gaps[gaps > 0])) if (gaps > 0).any() else 0.0
 
 

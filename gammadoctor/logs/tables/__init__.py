@@ -1,0 +1,1 @@
+"""Runs that were saved as tables, under the tags that their library gives to TensorBoard."""

@@ -55,14 +55,14 @@ def _diagnosis(examination: Examination) -> Diagnosis:
     findings = [
         _of_root(root, severity if root is roots[0] else Severity.WARNING) for root in roots
     ]
-    if run.failed and not roots:
+    if (run.failed or run.behind) and not roots:
         findings.append(_undetermined(examination, severity))
     cause = CAUSES[findings[0].id] if findings else None
     remedies = [
         each for root in roots for each in CAUSES[root.match.rule.cause].prescribe(examination)
     ]
     notices = [*reading.run.notices, *reading.notices, *_notices(run)]
-    said, advice = headline(run, cause), []
+    said, advice = headline(run, cause if roots or not run.behind else None), []
     if run.behind:
         remedies += trailing.remedies(run, run.behind)
         said += f" {trailing.sentence(run, run.behind)}"
@@ -127,7 +127,7 @@ def _severity(run: Features, roots: list[Root]) -> Severity:
         return Severity.WARNING if cause == "task_changed" else Severity.CRITICAL
     if run.standing == Standing.SHORT and cause == "needs_more_steps":
         return Severity.UNKNOWN
-    if roots or run.failed:
+    if roots or run.failed or run.behind:
         return Severity.WARNING
     return Severity.OK if run.learned else Severity.UNKNOWN
 

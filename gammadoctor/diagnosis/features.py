@@ -14,7 +14,7 @@ from gammadoctor.dialects.spell import SetUp
 from gammadoctor.dialects.translate import Reading
 from gammadoctor.discount.horizon import effective_horizon
 from gammadoctor.model.algorithms import Family
-from gammadoctor.model.diagnosis import Behind, Outcome, Published
+from gammadoctor.model.diagnosis import Behind, Outcome, Published, Span
 from gammadoctor.model.run import Series
 from gammadoctor.model.settings import ASSUMED, Setting, Settings, number
 from gammadoctor.model.signals import Form, Signal, SignalName
@@ -59,6 +59,10 @@ class Features:
     def at(self, step: float) -> str:
         """Write a step with its unit: '221k steps'."""
         return f"{count(step)} {self.reading.step_unit}"
+
+    def over(self, steps: Span) -> str:
+        """Write a range of steps with its unit: '100k to 221k steps'."""
+        return f"{count(steps[0])} to {self.at(steps[1])}"
 
     @property
     def gamma_setting(self) -> Setting:

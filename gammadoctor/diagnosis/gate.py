@@ -33,6 +33,10 @@ def contradicted(examination: Examination) -> Callable[[Change], bool]:
     """Make the test of whether one of a run's symptoms speaks against a change."""
 
     def test(change: Change) -> bool:
+        behind = examination.features.behind
+        tried = behind.settings.get(change.name) if behind and len(behind.differences) == 1 else ()
+        if tried and change.value == tried[1]:  # A run with this change alone did far better.
+            return False
         against = AGAINST.get((change.name, change.way), ())
         is_hopeless = examination.features.failed and examination[episodes.episodes_end_at_once]
         return bool(is_hopeless or examination.first(*against))

@@ -9,7 +9,7 @@ import numpy as np
 from gammadoctor.diagnosis import differences
 from gammadoctor.diagnosis.curve import quantile
 from gammadoctor.diagnosis.summary import Course, Summary
-from gammadoctor.model.diagnosis import Behind, Outcome
+from gammadoctor.model.diagnosis import Behind, Outcome, Span
 from gammadoctor.model.run import Floats
 from gammadoctor.model.signals import SignalName
 
@@ -107,8 +107,8 @@ def _most_telling(beaten: Sequence[Behind]) -> Behind:
     return min(good, key=lambda each: len(each.differences))
 
 
-def _gap(run: Course, other: Course, is_named: bool) -> tuple[int, float, float] | None:
-    """Return where the shorter of two runs ends and their levels there, if the first is far behind.
+def _gap(run: Course, other: Course, is_named: bool) -> tuple[Span, float, float] | None:
+    """Return the last steps that two runs share and their levels there, if the first is far behind.
 
     A run that caught up later does not trail. `is_named` says that their task is known to be one.
     """
@@ -124,7 +124,7 @@ def _gap(run: Course, other: Course, is_named: bool) -> tuple[int, float, float]
     is_far = lead > max(FAR_BEHIND * gain, NOTICEABLE * max(abs(own), abs(theirs)))
     is_clear = is_far and lead > OVER_NOISE * (_noise(run) + _noise(other))
     is_behind = is_clear and _begin_alike(run.start, other.start, gain, is_named)
-    return (int(step), own, theirs) if is_behind else None
+    return ((int(_LATE * step), int(step)), own, theirs) if is_behind else None
 
 
 def _level(run: Course, step: float) -> float:

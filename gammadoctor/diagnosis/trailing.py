@@ -13,10 +13,8 @@ _LONGEST_VALUE = 30
 
 def sentence(run: Features, behind: Behind) -> str:
     """Say by how much it trails, and what differs."""
-    said = (
-        f"It trails {behind.name} ({figure(behind.own)} against {figure(behind.theirs)} at "
-        f"{run.at(behind.step)})"
-    )
+    levels = f"{figure(behind.own)} against {figure(behind.theirs)}"
+    said = f"It trails {behind.name} ({levels} over {run.over(behind.steps)})"
     if not behind.differences:
         return f"{said}; no known setting differs, so it may be only the seed."
     return f"{said}, which has {_listed(behind)}."
@@ -44,10 +42,10 @@ def remedies(run: Features, behind: Behind) -> list[Remedy]:
     }
     is_all = len(behind.differences) == len(settings) <= _MOST_CHANGES
     changes = [_change(name, *pair) for name, pair in settings.items()] if is_all else []
-    reason = f"With {'this' if changes else _listed(behind)}, it reached {figure(behind.theirs)}."
-    return [
-        Remedy("follow_sibling", f"Do as {behind.name} did", reason, changes, "gamma" in settings)
-    ]
+    title = "Do as the better run did" if changes else f"Try {_listed(behind)}"
+    what = _listed(behind) if len(changes) > 1 else "this"  # The gate may not pass them all.
+    reason = f"With {what}, {behind.name} reached {figure(behind.theirs)}."
+    return [Remedy("follow_sibling", title, reason, changes, "gamma" in settings)]
 
 
 def _change(name: str, own: Value, theirs: Value) -> Change:
@@ -68,4 +66,4 @@ def _difference(name: str, own: Value, theirs: Value) -> str:
     if isinstance(own, bool) and isinstance(theirs, bool):
         return name if theirs else f"no {name}"
     shown = [literal(each)[:_LONGEST_VALUE] for each in (theirs, own)]
-    return f"{name} {shown[0]} in place of {shown[1]}"
+    return f"{name} {shown[0]} in place of {shown[1]}".removeprefix("algorithm ")

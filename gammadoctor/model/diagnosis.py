@@ -154,14 +154,14 @@ class Behind:
     """Another run of the same task that did clearly better.
 
     Attributes:
-        step: Where they were compared; `own` and `theirs` are their levels there.
+        steps: Where they were compared; `own` and `theirs` are their means there.
         differences: As the trainer names them; `settings` has our names too.
         environment: Empty if the task is only inferred from their folder and their starts.
     """
 
     path: Path
     name: str
-    step: int
+    steps: Span
     own: float
     theirs: float
     differences: Differences

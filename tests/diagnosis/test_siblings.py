@@ -89,3 +89,11 @@ def test_a_standard_environment_has_its_published_return_with_source_and_budget(
     said = " ".join(cli("diagnose", tmp_path).split())
     assert "A tuned PPO scores 500 on CartPole-v1 after 100k steps" in said
     assert "RL Baselines3 Zoo" in said
+
+
+def test_a_run_that_learns_far_more_slowly_gets_a_warning(tmp_path):
+    run_in(tmp_path / "a", np.linspace(20, 200, 60), env_id="Maze-v0", n_epochs=2)
+    run_in(tmp_path / "bb", np.linspace(20, 900, 60), env_id="Maze-v0", n_epochs=10)
+    slow = by_name(tmp_path)["a"]
+    assert (slow.outcome, slow.severity) == ("learned", "warning")
+    assert slow.fixes[0].changes == {"n_epochs": 10}

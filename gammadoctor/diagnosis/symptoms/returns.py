@@ -127,13 +127,13 @@ def far_from_published(run: Features) -> Observation | None:
 
 @symptom("another run of the same task that did clearly better on equal steps")
 def trails_a_sibling(run: Features) -> Observation | None:
-    if run.behind is None or run.measure is None:
+    if run.behind is None:
         return None
     evidence = (
-        f"At {run.at(run.behind.step)} its {_words(run)} was {figure(run.behind.own)}, and that of "
-        f"{run.behind.name} {figure(run.behind.theirs)}."
+        f"Over {run.over(run.behind.steps)} its {_words(run)} averaged {figure(run.behind.own)}, "
+        f"and that of {run.behind.name} {figure(run.behind.theirs)}."
     )
-    return Observation(evidence, run.measure.late_span, run.measure_name)
+    return Observation(evidence, run.behind.steps, run.measure_name)
 
 
 def _words(run: Features) -> str:

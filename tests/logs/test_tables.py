@@ -222,3 +222,11 @@ def test_a_growing_table_is_followed(tmp_path):
     assert [run.points for runs in logs.refresh() for run in runs] == [400]
     file.unlink()
     assert (list(logs.refresh()), logs.gone) == ([], [tmp_path])
+
+
+@pytest.mark.parametrize("cell", ["\u22121.5", "(1.5)", "1.5-", "12 s"])
+def test_a_column_of_formatted_numbers_is_not_dropped_in_silence(tmp_path, cell):
+    text = f"TIME/TOTAL_TIMESTEPS,HOST,LOSS,X\n1,10.0.0.1,{cell},2\n"
+    (run,) = load([save(tmp_path / "progress.csv", text)])
+    assert run.tags == ("x",)
+    assert f"line 2 has {cell!r} under loss" in run.notices[0]

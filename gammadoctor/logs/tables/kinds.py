@@ -87,6 +87,9 @@ def find_header(file: TextIO) -> tuple[Kind, Header] | None:
     """Find the header of a known kind among the first lines."""
     for header in headers(file):
         lower = tuple(name.lower() for name in header.names)
+        # Tags keep their case, unless the library's own columns show that it was changed.
+        if set(header.names).isdisjoint((*SB3_STEPS, "training_iteration")):
+            header = Header(lower, header.delimiter, header.above)
         if any(name in header.names for name in SB3_STEPS):
             return Kind.SB3_PROGRESS, header
         if {"training_iteration", "time_total_s", "timestamp"} <= set(lower):

@@ -69,7 +69,8 @@ def joined(candidates: Sequence[Candidate], matcher: Matcher) -> dict[Path, Tabl
     used: dict[Path, dict[Source, None]] = {}
     kinds: dict[Path, Kind] = {}
     # The latest come first, since a table that each training overwrites is the last one's.
-    for each in sorted(candidates[::-1], key=lambda each: each.source.kind):
+    latest_first = candidates[::-1]
+    for each in sorted(latest_first, key=lambda each: each.source.kind):
         path, kind = each.run.path, each.source.kind
         if each in matcher.unclaimed and kinds.setdefault(path, kind) is kind:
             lesser = matcher.claim(each.run, kind)

@@ -2,6 +2,7 @@
 
 import csv
 import math
+import re
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -18,6 +19,8 @@ LONGEST_HEADER = 1 << 20
 
 _LONGEST_CELL = 16 << 20  # RLlib writes every episode of an iteration into one.
 _MOST_LINES_ABOVE_HEADER = 5
+# A number as a spreadsheet formats it: (1.5), 1,024, 12 s. An IP address or a version is none.
+_FORMATTED = re.compile(r"(?![\d.]+$)[^\w\[]?\d[\d.,\s]*(e[-+\u2212]?\d+)?(\W|\s\w{1,8})?", re.I)
 _NO_VALUE = frozenset({"", "none", "null", "na", "n/a", "#n/a"})
 
 
@@ -121,6 +124,7 @@ def columns(
     places = [array("q") for _ in header.names]
     values = [array("d") for _ in header.names]
     first_text: dict[int, str] = {}
+    formatted: set[int] = set()
     count = 0
     for line, row in rows(path, header):
         for column, cell in enumerate(row[: len(values)]):
@@ -135,14 +139,17 @@ def columns(
                 else:
                     if column not in first_text and word not in _NO_VALUE:
                         first_text[column] = not_a_number(line, header.names[column], cell)
+                        formatted.update([column] if _FORMATTED.fullmatch(cell[:80]) else [])
                     continue
             places[column].append(count)
         count += 1
     for column, complaint in first_text.items():
         if header.names[column] in strict:
             raise Unreadable(complaint)
-    if mixed := [text for column, text in first_text.items() if _is_mostly(values[column], count)]:
-        notices.append(f"{path.name}: {mixed[0]}. Such cells are left out.")
+    for column, complaint in first_text.items():
+        if column in formatted or _is_mostly(values[column], count):
+            notices.append(f"{path.name}: {complaint}. Such cells are left out.")
+            break
     found: dict[str, Column] = {}
     for column, name in enumerate(header.names):
         is_text = column in first_text and not _is_mostly(values[column], count)

@@ -43,12 +43,13 @@ class _Curve:
         self.abandoned: list[Series] = []
         self.restarts: list[int] = []
         self._highest: list[int] = []  # The highest step up to and including each part.
-        self._start = int(series.steps.min())
         self._early_steps = [series.steps]
         self._early_count = len(series)
         self._spacing, self._spacing_count = 0.0, 0
-        self._jitter = jitter(series.steps)
-        self._append(series.in_step_order())
+        ordered = series.in_step_order()
+        self._jitter = 0.0 if ordered is series else jitter(series.steps)
+        self._start = int(ordered.steps[0])
+        self._append(ordered)
 
     @property
     def last(self) -> int:
@@ -83,8 +84,8 @@ class _Curve:
     def _is_sparser_fresh_start(self, steps: Ints) -> bool:
         """Whether the steps count from zero, and begin late only because they are far apart."""
         first = int(steps[0])
-        if first * (len(steps) - 1) > 4 * (int(steps.max()) - first):
-            return False  # It begins many spacings from zero; this spares working them out.
+        if first <= self._start or first * (len(steps) - 1) > 4 * (int(steps.max()) - first):
+            return False  # It is not late, or is many spacings from zero: spare working them out.
         gap, usual = spacing(steps), self._usual_spacing()
         if not (0 < _SPARSER * usual <= gap and first <= _FIRST_POINT_SPACINGS * gap):
             return False
@@ -96,6 +97,10 @@ class _Curve:
             self._spacing = spacing(np.concatenate(self._early_steps))
             self._spacing_count = self._early_count
         return self._spacing
+
+    def whole(self) -> Series:
+        """Return all its points, in step order."""
+        return self.parts[0] if len(self.parts) == 1 else Series.joined(self.parts).in_step_order()
 
     def _abandon_from(self, step: int) -> None:
         count = bisect_left(self._highest, step)
@@ -221,7 +226,7 @@ def _run(folder: Path, attempt: _Attempt, number: int, count: int) -> Run:
         notices.append(f"Training began {count} times in this folder; this is attempt {number}.")
     return Run(
         path=folder,
-        scalars={tag: Series.joined(each.parts).in_step_order() for tag, each in curves.items()},
+        scalars={tag: each.whole() for tag, each in curves.items()},
         abandoned={tag: each.abandoned for tag, each in curves.items() if each.abandoned},
         restarts={tag: each.restarts for tag, each in curves.items() if each.restarts},
         texts={tag: text for file in files for tag, text in file.texts.items()},

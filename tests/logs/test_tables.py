@@ -200,8 +200,9 @@ def test_tables_as_spreadsheets_save_them(tmp_path, text):
         ("a.csv", "r,l,t\n" + "1,1,1\n" * 200_000, "larger than 1 MB"),
         ("trainer_state.json", "[" * 100_000, "not valid JSON"),
         ("evaluations.npz", "nothing", "damaged"),
+        ("a.csv", "Run,Tag,Step,Wall Time,Value\na,x,1,1,1\nTotal,,1,1,1\n", "line 3 has no tag"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_bad_table_is_refused_by_name(tmp_path, monkeypatch, name, text, why):
     monkeypatch.setattr(rows, "MOST_BYTES", 1 << 20)

@@ -68,6 +68,8 @@ def _points(table: Table) -> dict[_Key, "array[float]"]:
             "" if superseded is None else row[superseded],
         )
         if key not in points:
+            if not row[tag]:
+                raise Unreadable(f"line {line} has no tag")
             points[key] = array("d")
         for column in (step, value, time):
             try:

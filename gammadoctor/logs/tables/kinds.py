@@ -9,7 +9,7 @@ from typing import TextIO
 from gammadoctor.logs.tables.rows import Header, finite, headers, number_reader, open_text
 
 SB3_STEPS = ("time/total_timesteps", "time/total timesteps")
-DOWNLOAD_COLUMNS = ("wall time", "step", "value")
+DOWNLOAD_COLUMNS = ("wall_time", "step", "value")
 EXPORT_COLUMNS = ("run", "tag", "step", "wall_time", "value")
 
 _T_START = re.compile(r't_start"*\s*:\s*([-+.\deE]+)')
@@ -96,13 +96,16 @@ def find_header(file: TextIO) -> tuple[Kind, Header] | None:
             # Tune's summary of all trials has these columns too, and each trial's settings.
             is_summary = "logdir" in lower or "trial_name" in lower
             return None if is_summary else (Kind.RLLIB_PROGRESS, header)
+        plain = tuple(name.replace(" ", "_") for name in lower)
         for kind, needed in (
             (Kind.EXPORT, EXPORT_COLUMNS),
             (Kind.DOWNLOAD, DOWNLOAD_COLUMNS),
             (Kind.MONITOR, ("r", "l", "t")),
         ):
-            if set(needed) <= set(lower):
-                return kind, Header(lower, header.delimiter, header.above)
+            if set(needed) <= set(plain):
+                # A download has one curve; more columns may tell several apart.
+                is_mixed = kind is Kind.DOWNLOAD and not {"run", "tag"}.isdisjoint(plain)
+                return None if is_mixed else (kind, Header(plain, header.delimiter, header.above))
     return None
 
 

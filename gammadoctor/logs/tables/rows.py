@@ -82,7 +82,7 @@ def rows(path: Path, header: Header) -> Iterator[tuple[int, list[str]]]:
     if width > MOST_COLUMNS:
         raise Unreadable(f"has {width:,} columns, and the limit is {MOST_COLUMNS:,}")
     csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
-    names, number, is_ended = list(header.names), 0, True
+    names, number, is_ended = list(map(_plain, header.names)), 0, True
 
     def lines(file: TextIO) -> Iterator[str]:
         nonlocal number, is_ended
@@ -97,10 +97,18 @@ def rows(path: Path, header: Header) -> Iterator[tuple[int, list[str]]]:
             for row in _reader(lines(file), header.delimiter):
                 if len(row) > width and any(map(str.strip, row[width:])):
                     raise Unreadable(f"line {number} has more cells than the header's {width}")
-                if any(row) and row != names and (is_ended or len(row) >= width):
+                if any(row) and not _is_header(row, names) and (is_ended or len(row) >= width):
                     yield number, row
         except csv.Error as error:
             raise Unreadable(f"line {number} is not valid CSV ({error})") from None
+
+
+def _plain(name: str) -> str:
+    return name.strip().lower().replace(" ", "_")
+
+
+def _is_header(row: list[str], names: list[str]) -> bool:
+    return _plain(row[0]) == names[0] and list(map(_plain, row)) == names
 
 
 def number_reader(header: Header) -> Callable[[str], float]:

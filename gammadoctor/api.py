@@ -156,7 +156,7 @@ def check_attachment(attached: Sequence[Path], runs: int) -> None:
     if attached and runs > 1:
         raise InputError(
             f"{attached[0].name} can be attached to one run, but {runs:,} were named with it; "
-            "name that run's folder alone."
+            "name only that run's folder, or the folders of its training."
         )
 
 

@@ -19,7 +19,7 @@ def jobs_folder() -> Path:
 
 
 def cache_folder() -> Path:
-    """Holds compiled code, which can be made again."""
+    """Holds compiled code and unpacked archives, which can be made again."""
     home = os.environ.get("GAMMADOCTOR_HOME")
     return Path(home, "cache") if home else platformdirs.user_cache_path("gammadoctor")
 

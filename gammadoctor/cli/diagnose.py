@@ -1,4 +1,4 @@
-"""Diagnose every run in some event files or folders."""
+"""Diagnose every run in some logs, folders or archives."""
 
 import argparse
 import sys

@@ -1,4 +1,4 @@
-"""Open the window, on some event files or folders if you like."""
+"""Open the window, on some logs or folders if you like."""
 
 import argparse
 import os

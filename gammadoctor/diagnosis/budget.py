@@ -83,14 +83,17 @@ def counts_environment_steps(reading: Reading) -> bool:
 
 def running_mean(reading: Reading, curves: Curves, curve: Curve, window: int) -> RunningMean | None:
     """Work out how many episodes stand behind each point of a library's running mean."""
-    # With one point in each folder, a new call of learn() has emptied the mean before each point.
-    if not window or len(curve) <= 1 + len(reading.run.continued_in):
+    if not window:
         return None
     lengths = curves.get(SignalName.EPISODE_LENGTH)
     if lengths is None or not counts_environment_steps(reading):
         # SB3's off-policy learners log after every fourth episode, and others less often.
-        return RunningMean(window, 4 + 4 * np.arange(len(curve), dtype=np.float64))
-    return RunningMean(window, np.maximum(_ended_by(curve, lengths), 1))
+        ended = 4 + 4 * np.arange(len(curve), dtype=np.float64)
+    else:
+        ended = np.maximum(_ended_by(curve, lengths), 1)
+    # Each folder's call of learn() empties the mean. If it is seldom full, it has no one window.
+    folders = 1 + len(reading.run.continued_in)
+    return None if folders > 1 and ended[-1] < 2 * window * folders else RunningMean(window, ended)
 
 
 def _was_trained_before(reading: Reading, end: int) -> bool:

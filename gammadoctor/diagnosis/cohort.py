@@ -68,6 +68,7 @@ def configuration(diagnosis: Diagnosis) -> Mapping[str, Value]:
         k: v for k, v in rest.items() if not (k.rpartition(".")[2] in known and str(v) in spelled)
     }
     known.pop("seed", None)
+    known.pop("ent_coef_as_given", None)  # It is only what ent_coef is read from.
     return {"algorithm": diagnosis.algorithm, **rest, **known}
 
 

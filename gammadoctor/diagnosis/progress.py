@@ -171,7 +171,9 @@ class Judge:
         if self._reading.home_made or signal.guessed:
             running = customary_running_mean(curve, guess.says_running_mean(signal.tag))
         scales = {SignalName.ELO: ELO_SCALE, SignalName.SUCCESS_RATE: 1.0}
-        trend = Trend(curve, stretches(curve, running), scales.get(name))
+        lengths = self._curves.get(SignalName.EPISODE_LENGTH)
+        is_even = lengths is not None and lengths.lowest == lengths.highest
+        trend = Trend(curve, stretches(curve, running), scales.get(name), is_even)
         carries_on = not is_phase and self._carries_on(name, trend)
         outcome, standing = self._outcome(name, trend, carries_on)
         failure = (trend.fall_begins(), curve.end) if outcome == Outcome.COLLAPSED else None

@@ -93,6 +93,9 @@ class _Task:
         return self._best[at]
 
     def _behind(self, run: Summary, other: Summary) -> Behind | None:
+        shorter, longer = sorted((run, other), key=lambda each: each.longest)
+        if shorter.is_limit and shorter.longest < longer.longest:  # Another time limit.
+            return None
         gap = _gap(self._courses[run], self._courses[other], bool(run.environment))
         if gap is None or differences.changes_the_task(found := differences.between(run, other)):
             return None

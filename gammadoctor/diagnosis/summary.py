@@ -45,6 +45,7 @@ class Summary:
         steps: Its first and last step, and the usual distance between two.
         carried: A signal that a resumed policy takes with it.
         courses: Of its measure, and of its returns, by which a sibling may be judged.
+        longest: Its longest episodes; `is_limit` if they were cut off there.
         environment: Its id, if that is saved or stands in its path.
     """
 
@@ -60,6 +61,8 @@ class Summary:
     courses: Mapping[SignalName, Course]
     environment: str
     configuration: Mapping[str, Value]
+    longest: float = 0.0
+    is_limit: bool = False
 
 
 def summarise(diagnosis: Diagnosis) -> Summary:
@@ -85,7 +88,13 @@ def summarise(diagnosis: Diagnosis) -> Summary:
         },
         environment_of(run, diagnosis.settings),
         configuration(diagnosis),
+        *(_longest(lengths.series) if (lengths := signals.get(SignalName.EPISODE_LENGTH)) else ()),
     )
+
+
+def _longest(lengths: Series) -> tuple[float, bool]:
+    longest = float(np.fmax.reduce(lengths.values))
+    return longest, longest.is_integer() and int((lengths.values == longest).sum()) > 1
 
 
 def _ends(name: SignalName, series: Series) -> Ends:

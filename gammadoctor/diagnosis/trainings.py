@@ -10,7 +10,6 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
 
 from gammadoctor.diagnosis.summary import Ends, Summary
 from gammadoctor.model.diagnosis import Outcome
@@ -82,9 +81,11 @@ def _by_policy(group: Sequence[Summary]) -> Iterator[tuple[Summary, Summary]]:
             named.setdefault(_stem(each), []).append(each)
     for runs in named.values():
         head, unproven = runs[0], []
-        for old, new in pairwise(runs):
+        for old, new, later in zip(runs, runs[1:], [*runs[2:], None], strict=False):
             begins_again = new.steps[0] <= 2 * STEP_GAP * new.steps[2]
             verdict = _goes_on(head, old, new) if begins_again and _follows(old, new) else False
+            if verdict and later and _are_branches(head, old, new, later):
+                verdict = False
             if verdict is None:  # The policy has hardly moved yet. Only later folders can tell.
                 unproven.append((old, new))
             elif verdict:
@@ -109,6 +110,16 @@ def _goes_on(head: Summary, old: Summary, new: Summary) -> bool | None:
         return True
     is_the_old = abs(began - ended) < NEARER_THE_OLD * abs(fresh - ended)
     return is_the_old and not _looks_fresh(new.carried) and _keeps_its_return(head, old, new)
+
+
+def _are_branches(head: Summary, old: Summary, new: Summary, later: Summary) -> bool:
+    """Whether the folder after `new` also goes on from `old`."""
+    if not (old.carried and new.carried and later.carried):
+        return False
+    began = later.carried.first
+    is_nearer = abs(began - old.carried.last) < abs(began - new.carried.last)
+    is_alike = abs(began - new.carried.first) < NEARER_THE_OLD * abs(began - new.carried.last)
+    return is_nearer and is_alike and _goes_on(head, new, later) is False
 
 
 def _return_goes_on(head: Summary, old: Summary, new: Summary) -> bool | None:
@@ -149,6 +160,9 @@ def _may_carry(old: Summary, new: Summary) -> bool:
 
 
 def _follows(old: Summary, new: Summary) -> bool:
+    gammas = {each.configuration.get("gamma") for each in (old, new)} - {None}
+    if len(gammas) > 1:  # It was trained on for another objective.
+        return False
     return old.key[0] != new.key[0] and old.times[0] < new.times[0] >= old.times[1] - 1
 
 
@@ -187,6 +201,7 @@ def joined(runs: Sequence[Run]) -> Run:
         abandoned={tag: each for tag, each in abandoned.items() if each},
         launches=tuple(time for run in runs for time in run.launches),
         notices=(notice, *(each for run in runs for each in run.notices)),
+        filled=first.filled.union(*(run.filled for run in runs)),
         continued_in=tuple(run.folder for run in runs[1:]),
     )
 

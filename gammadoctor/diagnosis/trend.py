@@ -43,8 +43,18 @@ class Trend:
         best: The stretch that is most surely high.
     """
 
-    def __init__(self, curve: Curve, stretches: Stretches, scale: float | None = None) -> None:
-        """`scale` is the size of a measure whose zero means nothing, such as an ELO."""
+    def __init__(
+        self, curve: Curve, stretches: Stretches, scale: float | None = None, is_even: bool = False
+    ) -> None:
+        """Measure a curve.
+
+        Args:
+            curve: Its points.
+            stretches: Its means.
+            scale: The size of a measure whose zero means nothing, such as an ELO.
+            is_even: All episodes are equally long, so the first to end flatter nothing.
+        """
+        self._is_even = is_even
         self.curve, self._stretches, self._scale = curve, stretches, scale
         means, errors = self._means, self._errors = stretches.means, stretches.errors
         sure = [mean - error for mean, error in zip(means, errors, strict=True)]
@@ -227,7 +237,8 @@ class Trend:
         levels = [(self._stretches.opening, self._stretches.opening_error)]
         if self._top >= self._fifth:
             levels.append((self._means[0], self._errors[0]))
-            if self._first_fifth[0] < max(self._means[0], self._stretches.opening):
+            is_a_dive = self._is_even and any(self._is_sure(0, n) for n in range(self._fifth))
+            if not is_a_dive and self._first_fifth[0] < max(self._means[0], levels[0][0]):
                 levels.append(self._first_fifth)
         return min(levels, key=lambda level: level[0] + 2 * level[1])
 

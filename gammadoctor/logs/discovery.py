@@ -9,7 +9,7 @@ from pathlib import Path
 
 from gammadoctor.logs import copies
 from gammadoctor.logs.attempts import assemble
-from gammadoctor.logs.names import OPENABLE_ARCHIVES, is_archive, is_event_file
+from gammadoctor.logs.names import MODEL_NAME, OPENABLE_ARCHIVES, is_archive, is_event_file
 from gammadoctor.logs.reader import Reader
 from gammadoctor.logs.tables.kinds import Table, may_be_table
 from gammadoctor.logs.tables.placing import TableRuns, place
@@ -118,7 +118,7 @@ def _add(
 
 
 def _holds_settings(path: Path) -> bool:
-    if path.suffix.lower() != ".zip":
+    if not (MODEL_NAME.fullmatch(path.name) or path.suffix.lower() == ".zip"):
         is_log = may_be_table(path.name) or is_event_file(path.name)
         return path.suffix.lower() in _SETTINGS and not is_log
     try:

@@ -3,6 +3,8 @@
 import re
 
 OPENABLE_ARCHIVES = (".zip", ".tar.gz", ".tgz", ".tar")
+# SB3 adds ".zip" only to a name with no dot, so "ppo_gamma0.9" is saved as it stands.
+MODEL_NAME = re.compile(r"(?!\.|.*tfevents).*\.(zip|model|\d[^.]*)", re.I)
 
 # Editors and sync tools put companions beside an event file, and hidden copies while they work.
 _COMPANIONS = (".meta", ".profile-empty", ".dvc", ":Zone.Identifier")

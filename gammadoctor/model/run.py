@@ -87,6 +87,7 @@ class Run:
         part: Which learner is meant, if the log has several.
         unpacked: Where its files really are, if `path` leads into an archive.
         continued_in: The further folders of a training that went on in others.
+        filled: The tags that its log lacks, and that were read from a table beside it.
     """
 
     path: Path
@@ -102,6 +103,7 @@ class Run:
     part: Part | None = None
     unpacked: Unpacked | None = None
     continued_in: tuple[Path, ...] = ()
+    filled: frozenset[str] = frozenset()
 
     @property
     def folder(self) -> Path:
@@ -132,7 +134,7 @@ class Run:
 
     @property
     def points(self) -> int:
-        """Scalar points read, the abandoned ones included."""
+        """Scalar points read, the abandoned ones included and the filled ones not."""
         tags = self.part.counted if self.part else self.scalars
         lost = sum(len(branch) for tag in tags for branch in self.abandoned.get(tag, ()))
-        return lost + sum(len(self.scalars[tag]) for tag in tags)
+        return lost + sum(len(self.scalars[tag]) for tag in tags if tag not in self.filled)

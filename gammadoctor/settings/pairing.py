@@ -16,7 +16,7 @@ from gammadoctor.model.algorithms import ALGORITHMS, Algorithm, Family
 from gammadoctor.model.run import Run
 from gammadoctor.settings import model_zip, sb3_files
 from gammadoctor.settings.model_zip import Header
-from gammadoctor.settings.surroundings import Surroundings, Tree
+from gammadoctor.settings.surroundings import Launch, Surroundings, Tree
 
 MAX_MODELS = 2000  # In a folder that is larger than what was searched of it.
 HOW_TO_ATTACH = "To use a file, name it after the log on the command line, or drop it on the run."
@@ -25,7 +25,9 @@ _TIGHT = 1.5  # Seconds between a model's start and its log's, in nearly all tru
 _LOOSE = 30.0  # True pairs have lagged by 17 s, and a wrong one by 5.6 s.
 _BESIDE = 600.0  # In the run's own folder only a simulator's slow start is in question.
 _MONITOR_LEAD = 6.0  # Monitor starts its clock before the model is built.
+_AT_ONCE = 0.1  # Seconds by which a file system's clock may put a log before its model.
 _MOST_NAMED = 4
+_MOST_TIED = 64
 _RETURN = "rollout/ep_rew_mean"
 
 
@@ -71,12 +73,27 @@ class Pairer:
             tree, starts = self._around.tree(parent), self._around.once(_monitor_starts, parent)
             for launch in self._run.launches[:1] if starts else ():
                 near = starts[bisect_left(starts, (launch - _MONITOR_LEAD,)) :]
-                near = near[: bisect_right(near, (launch + _TIGHT,), hi=min(len(near), 2))]
-                if len(near) == 1 and not self._rivals(tree, near[0][0], launch):
+                near = near[: bisect_right(near, (launch + _AT_ONCE,), hi=min(len(near), 2))]
+                if len(near) == 1 and self._is_mine(tree, *near[0], launch):
                     return Pairing(Path(near[0][1]), _began(launch - near[0][0]))
             if not tree.is_whole:
                 break
         return None
+
+    def _is_mine(self, tree: Tree, start: float, monitor: str, launch: float) -> bool:
+        is_next = not self._rivals(tree, start, launch)
+        return is_next and not self._lies_by_another(tree, monitor, start, start + _MONITOR_LEAD)
+
+    def _lies_by_another(self, tree: Tree, path: str, first: float, last: float) -> bool:
+        """Whether a file lies nearer to another log of those times than to this one."""
+
+        def shared(folder: str) -> int:
+            return len(os.path.commonpath((folder, path)))
+
+        own = shared(str(self._run.folder))
+        return any(
+            shared(each.folder) > own for each in self._others(tree, first, last)[:_MOST_TIED]
+        )
 
     def _in_own_folder(self, headers: Sequence[Header]) -> Pairing | None:
         run = self._run
@@ -119,6 +136,11 @@ class Pairer:
         """Whether a model could be this run's, and did not plainly begin with another log."""
         if not self._is_of_algorithm(model):
             return False
+        if self._lies_by_another(tree, model.path, model.start, model.start + _TIGHT):
+            return False
+        is_later = self._own_logs and model.start > launch + _AT_ONCE
+        if is_later and self._rivals(tree, model.start, model.start + _TIGHT):
+            return False
         if model.steps > self._last_step + self._slack and self._run.attempts == 1:
             # A log that is still being written, or was cut short, may be behind its model.
             return abs(launch - model.start) <= _TIGHT and not self._rivals(
@@ -133,9 +155,12 @@ class Pairer:
     ) -> Pairing:
         tight = [each for each in fitting if launch - each.start <= _TIGHT]
         candidates = tight or fitting
-        for each in candidates[: _MOST_NAMED**3]:
-            if (len(candidates) > 1 or not tight) and self._has_its_episodes(each):
-                return Pairing(Path(each.path), "it holds the episodes that the log ends with")
+        if len(candidates) > 1 or not tight:
+            holders = list(filter(self._has_its_episodes, candidates[:_MOST_TIED]))
+            if len(holders) == 1:  # Twins with one seed may have the same first episodes.
+                return Pairing(
+                    Path(holders[0].path), "it holds the episodes that the log ends with"
+                )
         only = candidates[0]
         if len(candidates) == 1:
             rivals = self._rivals(tree, only.start - _TIGHT, max(launch, only.start) + _TIGHT)
@@ -161,9 +186,11 @@ class Pairer:
 
     def _rivals(self, tree: Tree, first: float, last: float) -> int:
         """Count the other runs that opened a log between two times. A copy of this one is none."""
+        return len({each.name for each in self._others(tree, first, last)})
+
+    def _others(self, tree: Tree, first: float, last: float) -> list[Launch]:
         launches = tree.launched(first, last)
-        others = (e for e in launches if e.folder not in self._own and e.name not in self._own_logs)
-        return len({each.name for each in others})
+        return [e for e in launches if e.folder not in self._own and e.name not in self._own_logs]
 
     def _is_of_algorithm(self, model: Header) -> bool:
         theirs, ours = ALGORITHMS.get(model.algorithm), self._algorithm
@@ -214,7 +241,8 @@ def _monitor_starts(around: Surroundings, folder: Path) -> list[tuple[float, str
 
 
 def _began(lag: float) -> str:
-    return f"it was begun {abs(lag):.1f} s {'before' if lag >= 0 else 'after'} the log"
+    when = "with" if abs(lag) < 1 else f"{abs(lag):.0f} s {'before' if lag > 0 else 'after'}"
+    return f"it was begun {when} the log"
 
 
 def _unsure(models: Sequence[Header], why: str) -> str:

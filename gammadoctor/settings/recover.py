@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from gammadoctor.logs.names import MODEL_NAME
 from gammadoctor.model.algorithms import Algorithm
 from gammadoctor.model.run import Run, Value
 from gammadoctor.model.settings import Setting
@@ -68,7 +69,8 @@ def recover(
     for document in (*own, *sidecars.attached(attached), *sidecars.documents(saves_models)):
         if document.reason:
             found.files.setdefault(document.source, document.reason)
-        if not document.source.endswith((".zip", ".csv")):  # These also hold training's state.
+        is_state = MODEL_NAME.fullmatch(document.source) or document.source.endswith(".csv")
+        if not is_state:  # These also hold the state of training.
             found.everything = {**document.values, **found.everything}
         by_ending: dict[str, list[str]] = {}
         for path in document.values:

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
+from gammadoctor.logs.names import MODEL_NAME
 from gammadoctor.model.algorithms import Algorithm
 from gammadoctor.model.run import Run
 from gammadoctor.settings import model_zip, plain_pickle, sb3_files, trackers, zoo
@@ -30,7 +31,6 @@ _CONFIG_FOLDER = re.compile(r"params|\.hydra")  # Isaac Lab; Hydra.
 _PICKLED_CONFIG = re.compile(r"cfgs\.pkl")  # Genesis.
 _NORMALISER = re.compile(r"(?!\.).*(vec|norm).*\.(pkl|pickle)", re.I)
 _MONITOR = re.compile(r"(?!\.).*monitor\.csv")
-_MODEL = re.compile(r"(?!\.).*\.zip")
 _LOG = re.compile(".*tfevents.*")
 _ANY_KIND = re.compile(
     "|".join(
@@ -54,10 +54,10 @@ class Sidecars:
         for path in paths:
             is_normaliser = _NORMALISER.fullmatch(path.name)
             readers: dict[str, Reader] = {
-                ".zip": model_zip.read,
                 ".pkl": sb3_files.vec_normalize if is_normaliser else plain_pickle.configuration,
             }
-            reader = readers.get(path.suffix.lower(), read_config)
+            usual = model_zip.read if MODEL_NAME.fullmatch(path.name) else read_config
+            reader = readers.get(path.suffix.lower(), usual)
             found = list(self._own_part(self._read(path, reader, "you attached it"), owned=True))
             if not found and not any(path.name in notice for notice in self.notices):
                 self.notices.append(f"{path.name} was not used: it holds no settings.")
@@ -85,7 +85,7 @@ class Sidecars:
 
     def _model(self, pairing: Pairing | None) -> Iterator[Document]:
         if pairing is None:  # Say so if a zip beside the log is unreadable.
-            for path in self._around.names(self._run.folder, _MODEL)[:MAX_FILES_OF_A_KIND]:
+            for path in self._around.names(self._run.folder, MODEL_NAME)[:MAX_FILES_OF_A_KIND]:
                 if isinstance(why := self._around.read(path, model_zip.read), str):
                     self.notices.append(f"{path.name} was not used: {why}.")
         elif pairing.path is None:
@@ -100,7 +100,7 @@ class Sidecars:
         if model.parent == self._run.folder or not normalisers:
             return
         headers = (
-            self._around.header(str(each)) for each in self._around.names(model.parent, _MODEL)
+            self._around.header(str(each)) for each in self._around.names(model.parent, MODEL_NAME)
         )
         own = self._around.header(str(model))
         is_alone = own is not None and all(
@@ -193,7 +193,15 @@ class Sidecars:
         if isinstance(values, str):
             self.notices.append(f"{path.name} was not used: {values}.")
         elif values:
-            yield Document(path.name, values, reason)
+            yield Document(path.name, values, reason + self._where(path))
+
+    def _where(self, path: Path) -> str:
+        """Say where a file lies, from the last folder that it shares with the run."""
+        folder = self._run.folder
+        shared = next((each for each in path.parents if folder.is_relative_to(each)), None)
+        if shared is None or path.parent == folder:
+            return ""
+        return f"; it lies in {path.parent.relative_to(shared.parent)}"
 
 
 def _written(path: Path) -> float:

@@ -10,7 +10,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from gammadoctor.logs.discovery import is_event_file
+from gammadoctor.logs.names import MODEL_NAME, is_event_file
 from gammadoctor.model.run import Run, Value
 from gammadoctor.settings import model_zip
 from gammadoctor.settings.documents import Unreadable
@@ -122,7 +122,7 @@ class Surroundings:
                 if is_event_file(name):
                     stamp = _STAMP.search(name)
                     tree.launches.append(Launch(float(stamp[1]) if stamp else 0.0, folder, name))
-                elif name.endswith(".zip") and name[0] != ".":
+                elif MODEL_NAME.fullmatch(name):
                     tree.models.append(os.path.join(folder, name))
                 elif name in ("monitor.csv", "0.monitor.csv"):
                     tree.monitors.append(os.path.join(folder, name))

@@ -123,10 +123,9 @@ class MainWindow(QMainWindow):
             self.open_paths([Path(folder)])
 
     def choose_files(self) -> None:
-        kinds = "Event files (*tfevents*);;All files (*)"
-        if files := QFileDialog.getOpenFileNames(self, "Open event files", _last_folder(), kinds)[
-            0
-        ]:
+        kinds = "Logs (*tfevents* *.csv *.npz *.json *.zip *.tar *.tar.gz *.tgz);;All files (*)"
+        files, _ = QFileDialog.getOpenFileNames(self, "Open logs", _last_folder(), kinds)
+        if files:
             self.open_paths([Path(file) for file in files])
 
     def open_demo(self) -> None:

@@ -24,7 +24,9 @@ class Welcome(QWidget):
         texts = (
             icon,
             label("Drop a TensorBoard log here", "title"),
-            label("An event file, a run's folder, or a folder of hundreds of runs.", "note"),
+            label(
+                "A run's folder or a whole project; an event file, a table or an archive.", "note"
+            ),
             label("Logs are only read, and nothing leaves this computer.", "note"),
         )
         for text in texts:

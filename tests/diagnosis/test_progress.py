@@ -156,3 +156,10 @@ def test_json_names_the_measure(cli, tmp_path):
     diagnosed(tmp_path, stalled(evaluation=RISE))
     (run,) = cli.json("diagnose", tmp_path)["runs"]
     assert run["progress"] == {"signal": "eval_return", "tag": "eval/mean_reward"}
+
+
+def test_a_dive_and_a_return_to_the_start_is_no_learning():
+    dive = FLAT / 4 - 9000 * np.exp(-(((ROW - 12) / 4) ** 2))
+    assert diagnose(ppo(ep_rew_mean=dive)).outcome == "stalled"
+    flattered = ppo(ep_rew_mean=dive, ep_len_mean=np.minimum(10 + 20 * ROW, 200))
+    assert diagnose(flattered).outcome == "learned"

@@ -97,3 +97,11 @@ def test_a_run_that_learns_far_more_slowly_gets_a_warning(tmp_path):
     slow = by_name(tmp_path)["a"]
     assert (slow.outcome, slow.severity) == ("learned", "warning")
     assert slow.fixes[0].changes == {"n_epochs": 10}
+
+
+@pytest.mark.parametrize(("limit", "trails"), [(90, False), (90.5, True)])
+def test_a_run_at_a_shorter_time_limit_is_of_another_task(tmp_path, limit, trails):
+    for name, lengths in (("a", np.minimum(RISE, limit)), ("bb", RISE)):
+        columns = healthy_ppo(ep_rew_mean=lengths, ep_len_mean=lengths)
+        write(tmp_path / name, table(columns), len(name))
+    assert bool(by_name(tmp_path)["a"].behind) == trails

@@ -1,9 +1,12 @@
 """One training in several folders is one run, and look-alikes are not."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 import gammadoctor
+from gammadoctor.diagnosis import trainings
 from tests.diagnosis.summaries import are_one, one_point, part
 from tests.events import EPOCH, healthy_ppo, scalar, write
 
@@ -80,3 +83,15 @@ def test_trial_starts_of_one_rollout_each_stay_apart():
 def test_a_log_that_takes_up_at_the_step_with_another_policy_stays_apart():
     assert are_one(part(1), part(2, first=101_000))
     assert not are_one(part(1), part(2, first=101_000, std=(0.9, 0.8)))
+
+
+def test_two_models_loaded_from_one_are_branches_though_their_steps_begin_again():
+    first, branch = part(1), part(2, std=(0.5, 0.3))
+    assert are_one(first, branch)
+    assert trainings.chains([first, branch, part(3, std=(0.5, 0.45), returns=(120, 150))]) == []
+
+
+def test_a_training_that_goes_on_with_another_gamma_is_another_run():
+    parts = [replace(part(1), configuration={"gamma": 0.9}), part(2, first=101_000)]
+    assert are_one(*parts)
+    assert not are_one(parts[0], replace(parts[1], configuration={"gamma": 0.99}))

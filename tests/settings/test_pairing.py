@@ -1,8 +1,10 @@
 """A run gets its own model zip wherever that lies, and never a neighbour's."""
 
 import base64
+import json
 import os
 import pickle
+import shutil
 
 import numpy as np
 import pytest
@@ -46,7 +48,9 @@ def test_each_run_finds_its_model_when_opened_alone(tmp_path, cli, place):
     saved(tmp_path / place, 0.9, -0.4)
     saved(tmp_path / "models/other.zip", 0.8, 899.5)
     assert (gamma_of(first)[0], gamma_of(second)[0]) == (0.9, 0.8)
-    assert "begun 0.4 s before the log" in " ".join(cli("diagnose", first).split())
+    assert f"it lies in work/{place.rpartition('/')[0]}." in " ".join(
+        cli("diagnose", first).split()
+    )
 
 
 def test_a_run_with_no_model_borrows_none(tmp_path):
@@ -66,7 +70,7 @@ def test_runs_that_began_together_name_the_candidates_and_take_an_attached_one(t
     run = log(tmp_path / "tb/PPO_1")
     log(tmp_path / "tb/PPO_2", 1)
     saved(tmp_path / "models/a.zip", 0.9, -0.1)
-    chosen = saved(tmp_path / "models/b.zip", 0.8, 0.2)
+    chosen = saved(tmp_path / "models/b.zip", 0.8, -0.2)
     (unsure,) = gammadoctor.diagnose(run)
     assert not unsure.horizon.gamma.known
     assert "a.zip" in unsure.notices[0] and "b.zip" in unsure.notices[0]
@@ -79,7 +83,7 @@ def test_runs_that_began_together_are_told_apart_by_their_last_episodes(tmp_path
     run = log(tmp_path / "tb/PPO_1", 0, columns)
     log(tmp_path / "tb/PPO_2", 1)
     last = float(np.float32(columns["rollout/ep_rew_mean"][-1]))
-    for name, gamma, begun, mean in (("a", 0.9, -0.1, 17.0), ("b", 0.8, 0.2, last)):
+    for name, gamma, begun, mean in (("a", 0.9, -0.1, 17.0), ("b", 0.8, -0.2, last)):
         episodes = pickled([{"r": mean, "l": 200, "t": 1.5}])
         saved(tmp_path / f"models/{name}.zip", gamma, begun, ep_info_buffer=episodes)
     assert gamma_of(run) == (0.8, "b.zip")
@@ -131,3 +135,32 @@ def test_the_last_observation_is_evidence_and_nothing_is_unpickled(tmp_path):
     (diagnosis,) = gammadoctor.diagnose(log(tmp_path / "PPO_1", 0, stalled()))
     assert diagnosis.cause == "observation_scale"
     assert not (tmp_path / "ran").exists()
+
+
+def test_a_model_with_a_dot_in_its_name_has_no_suffix(tmp_path):
+    saved(tmp_path / "models/ppo_gamma0.9", 0.9)
+    run = log(tmp_path / "tb/PPO_1")
+    assert gamma_of(run) == (0.9, "ppo_gamma0.9")
+    attached = saved(tmp_path / "old/ppo_gamma0.5", 0.5, -1e6)
+    assert gammadoctor.diagnose(run, attached)[0].horizon.gamma.value == 0.5
+    shutil.make_archive(tmp_path.parent / "all", "zip", tmp_path)
+    assert gamma_of(tmp_path.parent / "all.zip") == (0.9, "ppo_gamma0.9")
+
+
+def test_files_that_lie_by_another_log_of_that_moment_are_left_to_it(tmp_path):
+    mine = log(tmp_path / "mine/tb/PPO_1")
+    log(tmp_path / "theirs/tb/PPO_1", 1)
+    saved(tmp_path / "theirs/models/final.zip", 0.8)
+    heading = json.dumps({"t_start": EPOCH - 0.5, "env_id": "Pendulum-v1"})
+    (tmp_path / "theirs/monitor.csv").write_text(f"#{heading}\nr,l,t\n")
+    (diagnosis,) = gammadoctor.diagnose(mine)
+    assert (diagnosis.files, diagnosis.notices) == ({}, ())
+
+
+def test_twins_with_the_same_episodes_do_not_share_a_model(tmp_path):
+    episodes = pickled(
+        [{"r": float(np.float32(healthy_ppo()["rollout/ep_rew_mean"][-1])), "t": 1.0}]
+    )
+    first, second = log(tmp_path / "tb/PPO_1"), log(tmp_path / "tb/PPO_2", 1)
+    saved(tmp_path / "model.zip", 0.9, 0.9, ep_info_buffer=episodes)
+    assert (gamma_of(first)[1], gamma_of(second)[1]) == ("assumed", "model.zip")

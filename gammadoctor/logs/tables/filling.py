@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -25,18 +25,6 @@ _NEUTRAL_TAGS = {
 }
 _VALUES_COMPARED = 16
 _LEAST_SHARE_OF_STEPS, _MOST_SHARE_OF_STEPS = 0.5, 1.25
-
-
-@dataclass(frozen=True, eq=False)
-class FilledRun(Run):
-    """A run with curves from a table, which do not count among its `points`."""
-
-    filled: frozenset[str] = frozenset()
-
-    @property
-    def points(self) -> int:
-        counted = self.filled.intersection(self.part.counted if self.part else self.scalars)
-        return super().points - sum(len(self.scalars[tag]) for tag in counted)
 
 
 def may_add_to(tags: Collection[str], source: Source) -> bool:
@@ -134,11 +122,10 @@ def _with_curves(run: Run, source: Source, table: Run) -> Run:
         return run
     first = next((tag for tag in (monitor.RETURN, evaluations.RETURN) if tag in added), min(added))
     what = first if len(added) == 1 else f"{first} and {len(added) - 1:,} more"
-    filled = FilledRun(**{each.name: getattr(run, each.name) for each in fields(run)})
     return replace(
-        filled,
+        run,
         scalars={**run.scalars, **added},
-        filled=filled.filled | frozenset(added),
+        filled=run.filled | frozenset(added),
         notices=(*run.notices, f"Read from {source.name}, as the log lacks it: {what}."),
     )
 

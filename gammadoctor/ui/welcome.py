@@ -24,9 +24,7 @@ class Welcome(QWidget):
         texts = (
             icon,
             label("Drop a TensorBoard log here", "title"),
-            label(
-                "A run's folder or a whole project; an event file, a table or an archive.", "note"
-            ),
+            label("A run's folder, a whole project, a table or an archive.", "note"),
             label("Logs are only read, and nothing leaves this computer.", "note"),
         )
         for text in texts:

@@ -4,6 +4,7 @@ import base64
 import json
 import os
 import pickle
+import re
 import shutil
 
 import numpy as np
@@ -48,9 +49,8 @@ def test_each_run_finds_its_model_when_opened_alone(tmp_path, cli, place):
     saved(tmp_path / place, 0.9, -0.4)
     saved(tmp_path / "models/other.zip", 0.8, 899.5)
     assert (gamma_of(first)[0], gamma_of(second)[0]) == (0.9, 0.8)
-    assert f"it lies in work/{place.rpartition('/')[0]}." in " ".join(
-        cli("diagnose", first).split()
-    )
+    said = " ".join(cli("diagnose", first).split())
+    assert re.search(rf"begun with the log.*; it lies in (work/)?{os.path.dirname(place)}\.", said)
 
 
 def test_a_run_with_no_model_borrows_none(tmp_path):

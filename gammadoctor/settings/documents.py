@@ -48,7 +48,7 @@ def read_config(path: Path) -> dict[str, Value]:
 
 def _unwrapped(values: dict[str, Value]) -> dict[str, Value]:
     """Undo the way in which W&B writes every setting, as {value: ...}."""
-    if not all(_WANDB_KEY.match(key) for key in values):
+    if not all(_WANDB_KEY.match(key) for key, value in values.items() if value is not None):
         return values
     plain = ((re.sub(r"\.value\b", "", key, count=1), value) for key, value in values.items())
     return {k: v for k, v in plain if not k.startswith(("_wandb", "wandb_")) and ".desc" not in k}

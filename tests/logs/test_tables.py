@@ -231,3 +231,11 @@ def test_a_column_of_formatted_numbers_is_not_dropped_in_silence(tmp_path, cell)
     (run,) = load([save(tmp_path / "progress.csv", text)])
     assert run.tags == ("x",)
     assert f"line 2 has {cell!r} under loss" in run.notices[0]
+
+
+def test_steps_with_a_point_for_thousands_are_refused(tmp_path):
+    table = save(
+        tmp_path / "progress.csv", f"{RETURN};time/total_timesteps\n1,5;4.000\n2,5;8.000\n"
+    )
+    with pytest.raises(InputError, match=r"line 2 has '4\.000'"):
+        gammadoctor.read(table)

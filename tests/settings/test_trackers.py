@@ -42,7 +42,7 @@ def test_wandb_is_paired_by_its_run_id(tmp_path):
     for name, value in (("ab12cd34", 0.9), ("zz98yy76", 0.8)):
         files = tmp_path / f"wandb/run-20250101_120000-{name}/files"
         files.mkdir(parents=True)
-        (files / "config.yaml").write_text(f"gamma:\n  desc: null\n  value: {value}\n")
+        (files / "config.yaml").write_text(f"gamma:\n  desc: null\n  value: {value}\nnote:\n")
     assert gamma(tmp_path / "runs/zz98yy76/PPO_1") == 0.8
     assert gamma(tmp_path / "runs/other/PPO_1") is None
 

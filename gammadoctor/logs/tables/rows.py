@@ -21,6 +21,7 @@ _LONGEST_CELL = 16 << 20  # RLlib writes every episode of an iteration into one.
 _MOST_LINES_ABOVE_HEADER = 5
 # A number as a spreadsheet formats it: (1.5), 1,024, 12 s. An IP address or a version is none.
 _FORMATTED = re.compile(r"(?![\d.]+$)[^\w\[]?\d[\d.,\s]*(e[-+\u2212]?\d+)?(\W|\s\w{1,8})?", re.I)
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.000")  # As 4 or as 4,000, it would pass for a step.
 _NO_VALUE = frozenset({"", "none", "null", "na", "n/a", "#n/a"})
 
 
@@ -116,9 +117,13 @@ def number_reader(header: Header) -> Callable[[str], float]:
 
     A spreadsheet that separates cells by semicolons writes a comma for the decimal point.
     """
-    if header.delimiter == ";":
-        return lambda cell: float(cell.replace(",", "."))
-    return float
+    return _with_decimal_comma if header.delimiter == ";" else float
+
+
+def _with_decimal_comma(cell: str) -> float:
+    if cell.endswith(".000") and _THOUSANDS.fullmatch(cell):
+        raise ValueError(cell)
+    return float(cell.replace(",", "."))
 
 
 def columns(

@@ -12,7 +12,8 @@ from gammadoctor.model.run import Value
 
 _OF_A_LAUNCH = re.compile(
     r"\d{2,4}[-_.]\d\d[-_.]\d{2,4}[\d_T:.-]*|\d{8,}|[A-Z][a-z]{2}\d\d_[\d-]+|\(attempt \d+\)"
-    r"|(?<![a-z])(seed|run|trial|rep|s)[-_=]?\d+|(?<=[a-z\d])_\d{1,3}$",
+    r"|(?<![a-z])(seed|run|trial|rep|s)[-_=]?\d+|(?<=[a-z\d])_\d{1,3}$"
+    r"|(?<![a-z\d.])[a-z](?![a-z\d=]|_\d)",  # A lone letter only numbers it.
     re.I,
 )
 _WORD = re.compile(r"([a-z]+)(?:[_=]?(\d+(?:\.\d+)?(?:e-?\d+)?))?", re.I)

@@ -100,7 +100,14 @@ class _Task:
         if gap is None or differences.changes_the_task(found := differences.between(run, other)):
             return None
         shown = differences.in_the_trainers_words(found)
-        return Behind(other.key[0], other.name, *gap, shown, found, run.environment)
+        return Behind(other.key[0], _name_beside(other, run), *gap, shown, found, run.environment)
+
+
+def _name_beside(other: Summary, run: Summary) -> str:
+    """Name a run, with the folders above it if the one beside it has the same name."""
+    path = other.key[0]
+    shared = next((each for each in path.parents if run.key[0].is_relative_to(each)), None)
+    return path.relative_to(shared).as_posix() if shared and other.name == run.name else other.name
 
 
 def _most_telling(beaten: Sequence[Behind]) -> Behind:

@@ -56,6 +56,9 @@ def _change(name: str, own: Value, theirs: Value) -> Change:
 
 def _listed(behind: Behind) -> str:
     first = list(behind.differences.items())[:_MOST_CHANGES]
+    words = {pair: name for name, pair in first if all(isinstance(each, bool) for each in pair)}
+    if len(words) == len(behind.differences) == 2:
+        return f"{words[False, True]} in place of {words[True, False]}"
     parts = [_difference(name, *pair) for name, pair in first]
     if more := len(behind.differences) - len(parts):
         parts.append(f"{more:,} more difference{'s' * (more > 1)}")

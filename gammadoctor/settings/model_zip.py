@@ -24,6 +24,7 @@ _START, _STEPS = re.compile(_NUMBER % b"start_time"), re.compile(_NUMBER % b"num
 _POLICY_MODULE = re.compile(rb'"__module__": "\w+\.(sac|td3|dqn|tqc|qrdqn|crossq)\.policies"')
 _OWN_ARGUMENTS = {b'"cg_max_steps"': "TRPO", b'"clip_range"': "PPO", b'"gae_lambda"': "A2C"}
 _SPELLED = {"CROSSQ": "CrossQ"}
+_CLIP = 10.0  # VecNormalize keeps what it normalises within this.
 _FLOATS = {"f4": "<f4", "f8": "<f8"}
 
 
@@ -118,7 +119,7 @@ def _exact_algorithm(name: str, values: Mapping[str, Value]) -> str:
 def _of_observations(values: Mapping[str, Value]) -> dict[str, Value]:
     """Read the size of the network's last inputs, and whether VecNormalize was in use.
 
-    An on-policy learner keeps an original observation only under VecNormalize.
+    An on-policy learner keeps an original observation only under VecNormalize, and only its first.
     """
     inputs = _arrays(values.get(f"_last_obs.{_PICKLE}"))
     sizes = np.abs(inputs[np.isfinite(inputs)])
@@ -126,8 +127,9 @@ def _of_observations(values: Mapping[str, Value]) -> dict[str, Value]:
     if "gae_lambda" not in values:
         return facts
     if original := values.get(f"_last_original_obs.{_PICKLE}"):
-        if len(inputs):
-            facts["norm_obs"] = not np.array_equal(inputs, _arrays(original))
+        is_clipped = sizes.max(initial=0) <= _CLIP
+        if len(sizes) and (not is_clipped or np.abs(_arrays(original)).max(initial=0) > _CLIP):
+            facts["norm_obs"] = bool(is_clipped)
     elif "_last_original_obs" in values:
         facts |= {"norm_obs": False, "norm_reward": False}
     return facts

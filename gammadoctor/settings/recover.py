@@ -138,6 +138,8 @@ def _typed(value: Value) -> Value:
         text = value.strip()
         if text.lower() in _WORDS or text.startswith("${"):  # Hydra leaves references unresolved.
             return _WORDS.get(text.lower())
+        if text[:1] == "<" and " at 0x" in text:  # W&B writes an object as its address.
+            return None
         try:
             value = int(text) if text.isdecimal() else float(text)
         except ValueError:

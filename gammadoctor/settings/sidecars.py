@@ -30,7 +30,7 @@ _CONFIG = re.compile(
 _CONFIG_FOLDER = re.compile(r"params|\.hydra")  # Isaac Lab; Hydra.
 _PICKLED_CONFIG = re.compile(r"cfgs\.pkl")  # Genesis.
 _NORMALISER = re.compile(r"(?!\.).*(vec|norm).*\.(pkl|pickle)", re.I)
-_MONITOR = re.compile(r"(?!\.).*monitor\.csv")
+_MONITOR = re.compile(r"(?!\.|eval|test).*monitor\.csv")
 _LOG = re.compile(".*tfevents.*")
 _ANY_KIND = re.compile(
     "|".join(

@@ -105,3 +105,18 @@ def test_a_run_at_a_shorter_time_limit_is_of_another_task(tmp_path, limit, trail
         columns = healthy_ppo(ep_rew_mean=lengths, ep_len_mean=lengths)
         write(tmp_path / name, table(columns), len(name))
     assert bool(by_name(tmp_path)["a"].behind) == trails
+
+
+@pytest.mark.parametrize(
+    ("own", "other", "said"),
+    [
+        ("x/PPO_1", "yy/PPO_1", "It trails yy/PPO_1"),
+        ("ppo_a", "ppo_b", "may be only the seed"),
+        ("ppo_relu", "ppo_tanh", "which has tanh in place of relu."),
+    ],
+)
+def test_what_is_said_of_names(tmp_path, own, other, said):
+    for name, returns in ((own, SLOW), (other, RISE)):
+        run_in(tmp_path / name, returns, env="<DummyVecEnv object at 0x7f4e>", env_name="Maze-v0")
+    slow = gammadoctor.diagnose(tmp_path)[0]
+    assert said in slow.headline and slow.behind.environment == "Maze-v0"

@@ -239,3 +239,19 @@ def test_steps_with_a_point_for_thousands_are_refused(tmp_path):
     )
     with pytest.raises(InputError, match=r"line 2 has '4\.000'"):
         gammadoctor.read(table)
+
+
+def test_monitors_in_another_tree_are_found_by_their_means(tmp_path):
+    for seed, rewards in enumerate((REWARDS, REWARDS[::-1])):
+        monitor(tmp_path / f"monitor/seed{seed}/monitor.csv", rewards, EPOCH + 1000 * seed)
+        means = [rewards[max(0, n - 100) : n].mean() for n in range(10, 201, 10)]
+        lines = "".join(f"{mean},{step + 3}\n" for mean, step in zip(means, STEPS, strict=True))
+        save(tmp_path / f"logs/seed{seed}/progress.csv", f"{RETURN},time/total_timesteps\n{lines}")
+    found = [(run.path.parent.name, run.launches) for run in load([tmp_path])]
+    assert found == [("logs", (EPOCH,)), ("logs", (EPOCH + 1000,))]
+
+
+def test_the_monitor_of_a_test_environment_is_no_training(tmp_path):
+    monitor(tmp_path / "train.monitor.csv")
+    monitor(tmp_path / "test.monitor.csv", REWARDS[:20])
+    assert [len(run.scalars[RETURN]) for run in load([tmp_path])] == [200]

@@ -164,3 +164,13 @@ def test_twins_with_the_same_episodes_do_not_share_a_model(tmp_path):
     first, second = log(tmp_path / "tb/PPO_1"), log(tmp_path / "tb/PPO_2", 1)
     saved(tmp_path / "model.zip", 0.9, 0.9, ep_info_buffer=episodes)
     assert (gamma_of(first)[1], gamma_of(second)[1]) == ("assumed", "model.zip")
+
+
+@pytest.mark.parametrize(
+    ("first", "last", "known"), [(900, 2, True), (900, 800, False), (1, 2, None)]
+)
+def test_a_normaliser_of_inputs_shows_only_in_their_size(tmp_path, first, last, known):
+    original, inputs = (pickled(np.array([[size]], np.float32)) for size in (first, last))
+    saved(log(tmp_path) / "model.zip", 0.99, _last_original_obs=original, _last_obs=inputs)
+    setting = gammadoctor.diagnose(tmp_path)[0].settings.get("norm_obs")
+    assert (setting.value if setting and setting.known else None) is known

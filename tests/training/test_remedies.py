@@ -172,7 +172,7 @@ def test_a_nan_is_logged_before_the_run_dies(tmp_path):
     with pytest.raises(Diverged):
         trained(spec(SMALL, steps=999, length=10, fault="nan", at=100), tmp_path)
     (diagnosis,) = gammadoctor.diagnose(tmp_path)
-    assert (diagnosis.outcome, diagnosis.cause, diagnosis.course.failure[0]) == (
+    assert (diagnosis.outcome, diagnosis.cause, diagnosis.progress.failure[0]) == (
         "non_finite",
         "numerical",
         200,

@@ -28,7 +28,7 @@ def _prescribe(examination: Examination) -> Iterator[Remedy]:
 CAUSE = Cause(
     id="horizon_too_short",
     title="Horizon too short",
-    clause="its gamma is too low to see what its actions lead to",
+    clause="its gamma seems too low to see what its actions lead to",
     why="The agent does well what it was asked: to collect the next few rewards. Whatever pays "
     "off later carries no weight, so the true return can even fall as the agent improves.",
     look_alikes="A horizon that is a small share of the episode is no fault: a healthy "

@@ -11,7 +11,7 @@ def _prescribe(_: Examination) -> Iterator[Remedy]:
     yield remedies.normalise_observations()
     yield Remedy(
         "scale_observations",
-        "Or scale the inputs yourself",
+        "Scale the inputs yourself",
         "Bring each to about ±1 in the environment. Take the logarithm of one that spans many "
         "powers of ten.",
     )

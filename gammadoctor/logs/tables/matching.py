@@ -5,15 +5,17 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gammadoctor.logs.tables import monitor
 from gammadoctor.logs.tables.filling import agreement, distinct_points, ended, fits
 from gammadoctor.logs.tables.kinds import Kind
 from gammadoctor.logs.tables.sources import Source
-from gammadoctor.model.run import Run, Series
+from gammadoctor.model.run import Ints, Run, Series
 
 EVENT_LOG = 0  # Ranks before every `Kind`.
 
@@ -73,6 +75,7 @@ class Matcher:
 
     def _evident(self, run: Run) -> Iterator[Candidate]:
         yield from self._with_equal_points(run)
+        yield from (each for each in self._with_its_means(run) if agreement(run, each.run))
         if run.launches:
             first = bisect_left(self._ends, ended(run) - _END_WITHIN_SECONDS)
             last = bisect_right(self._ends, ended(run) + _END_WITHIN_SECONDS)
@@ -87,6 +90,28 @@ class Matcher:
                     yield each
             elif agreement(run, each.run):
                 yield each
+
+    def _with_its_means(self, run: Run) -> Iterator[Candidate]:
+        """Find the Monitors whose running mean takes the values that SB3 logged at other steps."""
+        if monitor.RETURN not in run.scalars or not self._monitors:
+            return
+        means, owners = self._means
+        wanted = _single(distinct_points(run.scalars[monitor.RETURN], _SAMPLES))
+        votes: Counter[int] = Counter()
+        for left, right in zip(
+            means.searchsorted(wanted), means.searchsorted(wanted, "right"), strict=True
+        ):
+            votes.update(owners[left:right][:_MOST_TABLES_WITH_A_POINT].tolist())
+        found = (self._monitors[n] for n, count in votes.items() if 2 * count > _SAMPLES)
+        yield from (each for each in found if each in self.unclaimed and each.run is not run)
+
+    @cached_property
+    def _means(self) -> tuple[NDArray[np.float32], Ints]:
+        """Every value of each Monitor's mean return, sorted, and the number of that Monitor."""
+        each = [np.unique(_single(c.run.scalars[monitor.RETURN])) for c in self._monitors]
+        means, owners = np.concatenate(each), np.repeat(np.arange(len(each)), list(map(len, each)))
+        order = means.argsort()
+        return means[order], owners[order]
 
     def _with_equal_points(self, run: Run) -> Iterator[Candidate]:
         if not len(self._samples):
@@ -119,9 +144,13 @@ def _samples(run: Run) -> list[set[int]]:
 
 def _keys(series: Series) -> NDArray[np.uint64]:
     """Pack each step with its value in single precision, which is how event files store it."""
-    with np.errstate(all="ignore"):
-        bits = series.values.astype(np.float32).view(np.uint32)
+    bits = _single(series).view(np.uint32)
     return np.asarray(series.steps.astype(np.uint64) << np.uint64(32) | bits.astype(np.uint64))
+
+
+def _single(series: Series) -> NDArray[np.float32]:
+    with np.errstate(all="ignore"):
+        return series.values.astype(np.float32)
 
 
 def _neighbours(

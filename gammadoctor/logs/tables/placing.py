@@ -15,6 +15,7 @@ from gammadoctor.model.run import Run
 
 _LAUNCH = re.compile(r"tfevents\.(\d{1,18})")
 _NAMED_FOR_EVALUATION = re.compile(r"(^|[_.-])eval(uation)?s?([_.-]|$)", re.IGNORECASE)
+_TEST_MONITOR = re.compile(r"(test|val|valid|validation)[_.-]", re.IGNORECASE)
 _MOST_LAUNCHED_TOGETHER = 256
 
 
@@ -91,7 +92,8 @@ def _without_evaluation_monitors(
 
     def evaluates(source: Source) -> bool:
         names = (source.path.name, source.tables[0].path.name)
-        return source.kind is Kind.MONITOR and any(map(_NAMED_FOR_EVALUATION.search, names))
+        is_named = any(map(_NAMED_FOR_EVALUATION.search, names)) or _TEST_MONITOR.match(names[1])
+        return source.kind is Kind.MONITOR and bool(is_named)
 
     if not any(map(evaluates, sources)):
         return list(sources)

@@ -16,7 +16,8 @@ from common import COMMAND, fastest, measure, scratch_home
 import gammadoctor
 
 ACCUMULATOR = """
-import pathlib, sys
+import logging, pathlib, sys
+logging.disable()
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 for folder in {log.parent for log in pathlib.Path(sys.argv[1]).rglob("*tfevents*")}:
     EventAccumulator(str(folder), {"scalars": 0}).Reload()

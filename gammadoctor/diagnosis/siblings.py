@@ -1,15 +1,16 @@
 """Sets each run beside the other runs of its task, and finds those that clearly trail one."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import chain, islice
+from typing import NamedTuple
 
 import numpy as np
 
 from gammadoctor.diagnosis import differences
 from gammadoctor.diagnosis.curve import quantile
 from gammadoctor.diagnosis.summary import Course, Summary
-from gammadoctor.model.diagnosis import Behind, Outcome, Span
+from gammadoctor.model.diagnosis import Behind, Differences, Outcome, Span
 from gammadoctor.model.run import Floats
 from gammadoctor.model.signals import SignalName
 
@@ -30,6 +31,18 @@ _JUDGED = (Outcome.LEARNED, Outcome.STALLED, Outcome.COLLAPSED, Outcome.UNKNOWN)
 _MOST_RIVALS = 12  # The best so many runs are weighed as the one to learn from.
 _GRID = 48  # Steps at which the runs of a task are ranked.
 _LATE = 0.8  # A level is the mean over the last fifth of the steps up to it.
+
+
+class _Gap(NamedTuple):
+    steps: Span
+    own: float
+    theirs: float
+
+
+class _Defeat(NamedTuple):
+    gap: _Gap
+    by: Summary
+    differences: Differences
 
 
 def trailing(summaries: Iterable[Summary]) -> dict[Summary, Behind]:
@@ -68,10 +81,11 @@ class _Task:
     def trailing(self) -> Iterator[tuple[Summary, Behind]]:
         """Compare those runs that are judged by this signal with all the rest."""
         for run in self._runs if len(self._runs) > 1 else ():
-            if run.measure and run.measure.signal == self._signal:
-                rivals = self._best_at(self._courses[run].steps[-1])
-                if beaten := [each for other in rivals if (each := self._behind(run, other))]:
-                    yield run, _most_telling(beaten)
+            is_judged_so = run.measure and run.measure.signal == self._signal
+            if is_judged_so and (beaten := list(self._beaten(run))):
+                gap, other, found = _most_telling(beaten)
+                name, shown = _name_beside(other, run), differences.in_the_trainers_words(found)
+                yield run, Behind(other.key[0], name, *gap, shown, found, run.environment)
 
     @cached_property
     def _grid(self) -> Floats:
@@ -92,32 +106,35 @@ class _Task:
             self._best[at] = list(islice(learned, _MOST_RIVALS))
         return self._best[at]
 
-    def _behind(self, run: Summary, other: Summary) -> Behind | None:
-        shorter, longer = sorted((run, other), key=lambda each: each.longest)
-        if shorter.is_limit and shorter.longest < longer.longest:  # Another time limit.
-            return None
-        gap = _gap(self._courses[run], self._courses[other], bool(run.environment))
-        if gap is None or differences.changes_the_task(found := differences.between(run, other)):
-            return None
-        shown = differences.in_the_trainers_words(found)
-        return Behind(other.key[0], _name_beside(other, run), *gap, shown, found, run.environment)
+    def _beaten(self, run: Summary) -> Iterator[_Defeat]:
+        course = self._courses[run]
+        for other in self._best_at(course.steps[-1]):
+            shorter, longer = (run, other) if run.longest < other.longest else (other, run)
+            if shorter.is_limit and shorter.longest < longer.longest:  # Another time limit.
+                continue
+            if gap := _gap(course, self._courses[other], bool(run.environment)):
+                found = differences.between(run, other)
+                if not differences.changes_the_task(found):
+                    yield _Defeat(gap, other, found)
 
 
 def _name_beside(other: Summary, run: Summary) -> str:
     """Name a run, with the folders above it if the one beside it has the same name."""
+    if other.name != run.name:
+        return other.name
     path = other.key[0]
     shared = next((each for each in path.parents if run.key[0].is_relative_to(each)), None)
-    return path.relative_to(shared).as_posix() if shared and other.name == run.name else other.name
+    return path.relative_to(shared).as_posix() if shared else other.name
 
 
-def _most_telling(beaten: Sequence[Behind]) -> Behind:
+def _most_telling(beaten: Sequence[_Defeat]) -> _Defeat:
     """Choose the run that differs least, among those that the best has not left far behind."""
-    lead = max(each.theirs - each.own for each in beaten)
-    good = (each for each in beaten if each.theirs - each.own >= (1 - FAR_BEHIND) * lead)
+    lead = max(each.gap.theirs - each.gap.own for each in beaten)
+    good = (each for each in beaten if each.gap.theirs - each.gap.own >= (1 - FAR_BEHIND) * lead)
     return min(good, key=lambda each: len(each.differences))
 
 
-def _gap(run: Course, other: Course, is_named: bool) -> tuple[Span, float, float] | None:
+def _gap(run: Course, other: Course, is_named: bool) -> _Gap | None:
     """Return the last steps that two runs share and their levels there, if the first is far behind.
 
     A run that caught up later does not trail. `is_named` says that their task is known to be one.
@@ -134,15 +151,17 @@ def _gap(run: Course, other: Course, is_named: bool) -> tuple[Span, float, float
     is_far = lead > max(FAR_BEHIND * gain, NOTICEABLE * max(abs(own), abs(theirs)))
     is_clear = is_far and lead > OVER_NOISE * (_noise(run) + _noise(other))
     is_behind = is_clear and _begin_alike(run.start, other.start, gain, is_named)
-    return ((int(_LATE * step), int(step)), own, theirs) if is_behind else None
+    return _Gap((int(_LATE * step), int(step)), own, theirs) if is_behind else None
 
 
+@lru_cache(maxsize=256)  # The best runs are asked again and again.
 def _level(run: Course, step: float) -> float:
     last = max(int(run.steps.searchsorted(step, "right")), 1)
     first = min(int(run.steps.searchsorted(_LATE * step)), last - 1)
     return float(run.means[first:last].sum()) / (last - first)
 
 
+@lru_cache(maxsize=256)
 def _noise(run: Course) -> float:
     return quantile(np.abs(run.means[2:] - 2 * run.means[1:-1] + run.means[:-2])) / 2
 

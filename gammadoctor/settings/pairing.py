@@ -9,9 +9,11 @@ import os
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 from pathlib import Path
 
+from gammadoctor.logs.names import MODEL_NAME
 from gammadoctor.model.algorithms import ALGORITHMS, Algorithm, Family
 from gammadoctor.model.run import Run
 from gammadoctor.settings import model_zip, sb3_files
@@ -49,15 +51,24 @@ class Pairer:
         self._own_logs = {name for name in names if "tfevents" in name}
         # A run that was read from tables begins when Monitor did, which is before the model.
         self._early = _TIGHT if self._own_logs else _MONITOR_LEAD
-        ends = [series.steps[-2:].tolist() for series in run.scalars.values()]
-        self._last_step = max((each[-1] for each in ends), default=0)
-        self._slack = max((2 * (each[-1] - each[0]) for each in ends), default=0)
-        self._slack += 0.05 * self._last_step
+
+    @cached_property
+    def _last_step(self) -> int:
+        return max((int(each.steps[-1]) for each in self._run.scalars.values()), default=0)
+
+    @cached_property
+    def _slack(self) -> float:
+        """How far a model's steps may lie from the log's last."""
+        ends = (series.steps[-2:].tolist() for series in self._run.scalars.values())
+        return max((2 * (each[-1] - each[0]) for each in ends), default=0) + 0.05 * self._last_step
 
     def model(self) -> Pairing | None:
         """Search from the run's folder outward, up to the first level that has a candidate."""
         folder = self._run.folder
-        if found := self._in_own_folder(self._around.once(_headers, folder)):
+        listing = self._around.listing(str(folder))
+        may_hold_one = listing.folders or any(map(MODEL_NAME.fullmatch, listing.names))
+        own = self._around.once(_headers, folder) if may_hold_one else []
+        if found := self._in_own_folder(own):
             return found
         for parent in self._around.project_folders(self._run):
             tree = self._around.tree(parent)
@@ -65,7 +76,7 @@ class Pairer:
                 return found
             if not tree.is_whole:
                 break
-        return self._unrelated(folder)
+        return self._unrelated(folder, own)
 
     def monitor(self) -> Pairing | None:
         """Find the one Monitor file that began just before this run's log, and no other's."""
@@ -96,6 +107,8 @@ class Pairer:
         )
 
     def _in_own_folder(self, headers: Sequence[Header]) -> Pairing | None:
+        if not headers:
+            return None
         run = self._run
         times = [float(series.wall_times[-1]) for series in run.scalars.values()]
         begun, ended = min(run.launches, default=0.0), max(times, default=0.0)
@@ -177,8 +190,7 @@ class Pairer:
             )
         return Pairing(None, _unsure(candidates, "may be this run's model, but time cannot tell"))
 
-    def _unrelated(self, folder: Path) -> Pairing | None:
-        headers = self._around.once(_headers, folder)
+    def _unrelated(self, folder: Path, headers: Sequence[Header]) -> Pairing | None:
         beside = [each for each in headers if os.path.dirname(each.path) == str(folder)]
         if not beside or self._run.attempts > 1:
             return None

@@ -25,7 +25,7 @@ if TYPE_CHECKING:  # These import Numba, which the window must not wait for.
 
 POLL_SECONDS = 2.0
 ONE_RUN_ONLY = "{} holds settings. Select the one run that they are of, and drop it on that."
-_BATCH_SECONDS = 0.15
+_BATCH_SECONDS, _BATCH_FOLDERS = 0.15, 150
 _IDLE_SHARE = 10  # A poll that took a second is followed by ten of rest.
 
 
@@ -212,7 +212,16 @@ class Follower:
         if source.logs.attached and source.logs.folders > 1 and self._news.progress is not None:
             self._news.problems.append(ONE_RUN_ONLY.format(source.logs.attached[0].name))
         if read or source.logs.gone:
-            self._news.folders |= project.changes(describer)
+            self._hand_over(project.changes(describer))
+
+    def _hand_over(self, changes: dict[Path, list[Entry]]) -> None:
+        """Hand over changes in batches, as the window stands still while it takes one in."""
+        for path, entries in changes.items():
+            if len(self._news.folders) >= _BATCH_FOLDERS:
+                self._flush()
+                time.sleep(_BATCH_SECONDS / 3)
+                let_the_gui_finish()
+            self._news.folders[path] = entries
 
     def _attend(self) -> None:
         while not self._urgent.empty():
@@ -230,7 +239,7 @@ class Follower:
         describer, runs = self._describer(), self._project.runs
         for path in [each for each in paths if each in runs]:
             self._put(runs[path], describer)
-        self._news.folders |= self._project.changes(describer)
+        self._hand_over(self._project.changes(describer))
         self._flush()
 
     def _put(self, runs: list[Run], describer: "Describer[Entry]") -> bool:

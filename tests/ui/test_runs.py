@@ -80,7 +80,7 @@ def test_typing_gamma_diagnoses_again(drop, qtbot, tmp_path):
     verdict = drop(tmp_path).diagnosis.verdict
     assert "assumed" in verdict.reach.text()
     qtbot.keyClicks(verdict.gamma, "0.5")
-    qtbot.waitUntil(lambda: "gamma is too low" in verdict.headline.text())
+    qtbot.waitUntil(lambda: "gamma seems too low" in verdict.headline.text())
     qtbot.keyClicks(verdict.gamma, "x")
     assert "between 0 and 1" in verdict.reach.text()
 

@@ -28,3 +28,8 @@ def resource(name: str) -> Path:
     """A bundled file: inside the package once installed, beside it in a checkout."""
     installed = _PACKAGE / "resources"
     return (installed if installed.is_dir() else _PACKAGE.parent / "resources") / name
+
+
+def shared_folder(path: Path, other: Path) -> Path | None:
+    """Return the nearest folder above `path` that holds `other` too; None across drives."""
+    return next((each for each in path.parents if other.is_relative_to(each)), None)

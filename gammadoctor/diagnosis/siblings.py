@@ -10,6 +10,7 @@ import numpy as np
 from gammadoctor.diagnosis import differences
 from gammadoctor.diagnosis.curve import quantile
 from gammadoctor.diagnosis.summary import Course, Summary
+from gammadoctor.folders import shared_folder
 from gammadoctor.model.diagnosis import Behind, Differences, Outcome, Span
 from gammadoctor.model.run import Floats
 from gammadoctor.model.signals import SignalName
@@ -123,7 +124,7 @@ def _name_beside(other: Summary, run: Summary) -> str:
     if other.name != run.name:
         return other.name
     path = other.key[0]
-    shared = next((each for each in path.parents if run.key[0].is_relative_to(each)), None)
+    shared = shared_folder(path, run.key[0])
     return path.relative_to(shared).as_posix() if shared else other.name
 
 

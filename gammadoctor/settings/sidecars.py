@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
+from gammadoctor.folders import shared_folder
 from gammadoctor.logs.names import MODEL_NAME
 from gammadoctor.model.algorithms import Algorithm
 from gammadoctor.model.run import Run
@@ -198,7 +199,7 @@ class Sidecars:
     def _where(self, path: Path) -> str:
         """Say where a file lies, from the last folder that it shares with the run."""
         folder = self._run.folder
-        shared = next((each for each in path.parents if folder.is_relative_to(each)), None)
+        shared = shared_folder(path, folder)
         if shared is None or path.parent == folder:
             return ""
         return f"; it lies in {path.parent.relative_to(shared.parent)}"

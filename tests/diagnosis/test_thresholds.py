@@ -289,6 +289,7 @@ EDGES = {
     "task.UNPAID": (lambda x: shows(task.goal_is_unpaid, rsl_rl(lift=x, alive=1)), 8e-5, 1.2e-4),
     "task.TIED_SHARE": (lambda x: shows(task.groups_are_tied, grpo(tied=x)), 0.95, 0.85),
     "task.WIDE_BOUND": (lambda x: shows(task.bounds_are_off, ppo(), action_low=f"[-1. -{x}.]", action_high=f"[1. {x}.]"), 25, 15),
+    "task.NARROW_BOUND": (lambda x: shows(task.bounds_are_off, ppo(), action_low=f"[-{x}]", action_high=f"[{x}]"), 0.08, 0.12),
     "task.VERY_WIDE_BOUND": (
         lambda x: shows(task.actions_are_spread_wide, off_policy(), action_low=f"[-{x}.]", action_high=f"[{x}.]"), 100, 60),
     "task.HUGE_INPUT": (lambda x: shows(task.inputs_are_huge, ppo(), largest_input=x), 1200, 800),

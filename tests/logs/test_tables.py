@@ -255,3 +255,10 @@ def test_the_monitor_of_a_test_environment_is_no_training(tmp_path):
     monitor(tmp_path / "train.monitor.csv")
     monitor(tmp_path / "test.monitor.csv", REWARDS[:20])
     assert [len(run.scalars[RETURN]) for run in load([tmp_path])] == [200]
+
+
+def test_monitor_files_with_names_of_their_own_are_runs_of_those_names(tmp_path):
+    monitor(tmp_path / "fast.monitor.csv")
+    monitor(tmp_path / "slow.monitor.csv", REWARDS / 2)
+    found = sorted((run.path.name, run.attempts) for run in load([tmp_path]))
+    assert found == [("fast", 1), ("slow", 1)]

@@ -24,6 +24,8 @@ TIED_SHARE = 0.9
 WIDE_BOUND = 20.0
 # An action bound. Nearly all of SAC's actions are then far outside any range of use near 0.
 VERY_WIDE_BOUND = 80.0
+# An action bound. Over nine tenths of a unit Gaussian's actions are clipped to it.
+NARROW_BOUND = 0.1
 # An input. It saturates a fresh network's tanh units on its own, and swamps every other input.
 HUGE_INPUT = 1000.0
 # The largest input. A fresh network's output then hardly depends on its inputs at all.
@@ -171,13 +173,17 @@ def others_learn(run: Features) -> Observation | None:
     return Observation(evidence, measure.span, run.measure_name)
 
 
-@symptom(f"action bounds in the saved model that exclude 0, or reach ±{WIDE_BOUND:g}")
+@symptom(
+    f"action bounds in the saved model that exclude 0, reach ±{WIDE_BOUND:g} "
+    f"or lie within ±{NARROW_BOUND:g}"
+)
 def bounds_are_off(run: Features) -> Observation | None:
     lows, highs = (_numbers(run, name) for name in ("action_low", "action_high"))
     for low, high in zip(lows, highs, strict=False):
         bounds = f"An action runs from {figure(low)} to {figure(high)}"
         # Off-policy learners squash their actions into the bounds, wherever those lie.
-        if not run.algorithm.off_policy and (low > 1 or high < -1):
+        is_narrow = 0 < (high - low) / 2 < NARROW_BOUND
+        if not run.algorithm.off_policy and (low > 1 or high < -1 or is_narrow):
             return of_setting(run, f"{bounds}, so nearly all of a fresh policy's are clipped.")
         if WIDE_BOUND <= (high - low) / 2 < float("inf"):
             how = "spreads its actions over all" if run.algorithm.off_policy else "tries little"

@@ -1,6 +1,7 @@
 """Groups the tables that are read together, and reads each group as runs."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -26,6 +27,7 @@ Result = TypeVar("Result")
 
 _CHECKPOINT = re.compile(r"(tmp-)?checkpoint-(\d+)|last-checkpoint")
 _USUAL_NAMES = ("progress.csv", "evaluations.npz", "trainer_state.json")
+_ROLE = re.compile("train|eval|test|val|^monitor", re.IGNORECASE)  # Of a Monitor within one run.
 _MONITORS_START_WITHIN_SECONDS = 60  # Of the one before: a simulator can be slow to start.
 
 
@@ -60,8 +62,11 @@ def sources(tables: Iterable[Table]) -> Iterator[Source]:
     groups: dict[tuple[Path, Kind, str], list[Table]] = {}
     for table in sorted(tables, key=lambda each: natural_order(str(each.path))):
         groups.setdefault(_group(table), []).append(table)
-    for (path, kind, _), group in groups.items():
+    named = Counter(path for path, _, family in groups if family and not _ROLE.search(family))
+    for (path, kind, family), group in groups.items():
         if kind is Kind.MONITOR:
+            if named[path] > 1 and not _ROLE.search(family):
+                path = path / re.sub(r"([._-]\d+)?[._-]?monitor\.csv$", "", group[0].path.name)
             yield from (Source(path, each) for each in _started_together(group))
         elif kind is Kind.DOWNLOAD:
             yield Source(path, tuple(group))

@@ -3,7 +3,7 @@
 usage: python benchmarks/cuda_check.py [--device cuda]        (about five minutes)
 
 `--device cpu` rehearses all but running out of memory. The timings are what the thresholds in
-gammadoctor/jobs/devices.py should be set from.
+gammadoctor/trials/devices.py should be set from.
 """
 
 import argparse
@@ -14,10 +14,11 @@ import gymnasium as gym
 import numpy as np
 from common import scratch_home
 
-from gammadoctor.jobs import arms, catalogue, control, devices, progress
-from gammadoctor.jobs.store import Job
+from gammadoctor.jobs import control, progress
 from gammadoctor.model.environment import Environment
 from gammadoctor.model.errors import InputError
+from gammadoctor.trials import devices, launching
+from gammadoctor.trials.request import Request
 
 PIXELS = f"{__file__}:Pixels"
 SETUPS = {
@@ -56,16 +57,16 @@ class Pixels(gym.Env):
 
 
 def launch(name, settings, device, **kwargs):
-    job = Job(
-        "train",
-        Environment(name, kwargs),
-        catalogue.complete(settings),
-        arms.with_baseline([]),
-        10**9,
-        [0],
-        sys.executable,
+    return launching.launch(
+        Request(
+            "train",
+            environment=Environment(name, kwargs),
+            settings=settings,
+            steps=10**9,
+            python=sys.executable,
+            device=device,
+        )
     )
-    return control.launch(job, device)
 
 
 def until(job, condition):

@@ -10,7 +10,7 @@ import json
 from common import gammadoctor, scratch_home
 
 from gammadoctor.folders import resource
-from gammadoctor.jobs import statistics
+from gammadoctor.trials import statistics
 
 BROKEN = (
     "pendulum-raw-rewards",

@@ -1,17 +1,19 @@
 """The few calls that notebooks, the window and the command line share. None imports Qt."""
 
 import os
+import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import chain
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from gammadoctor import parallel, preferences
 from gammadoctor.diagnosis.doctor import examine
 from gammadoctor.dialects.translate import translate
 from gammadoctor.discount.horizon import checked_gamma
+from gammadoctor.history import History
 from gammadoctor.logs.discovery import find
 from gammadoctor.logs.loader import Logs, load, nothing_found, shares
 from gammadoctor.model.diagnosis import Behind, Diagnosis
@@ -21,6 +23,9 @@ from gammadoctor.model.settings import Settings
 from gammadoctor.model.signals import SignalName
 from gammadoctor.project import Described, Describer, Order, Project
 from gammadoctor.settings.surroundings import Surroundings
+
+if TYPE_CHECKING:
+    from gammadoctor.trials.request import Request
 
 PathLike = str | os.PathLike[str]
 Item = TypeVar("Item")
@@ -35,7 +40,7 @@ class Diagnoser:
     def __init__(self, tags: Mapping[str, str] | None = None, opened: Iterable[Path] = ()) -> None:
         """`opened` are the paths that the user gave, which are searched without a limit."""
         self._around = Surroundings(opened)
-        self._stored = preferences.read()
+        self._stored, self._history = preferences.read(), History()
         self._tags = {_signal(name): tag for name, tag in (tags or {}).items()}
         self.unmet_tags = {tag for tag in self._tags.values() if tag}
 
@@ -62,7 +67,8 @@ class Diagnoser:
             reading = replace(reading, notices=(*reading.notices, notice))
         if overrides:
             reading = replace(reading, settings={**reading.settings, **overrides})
-        return examine(reading, gamma, behind)
+        diagnosis, trials = examine(reading, gamma, behind), self._history.trials_of(run)
+        return replace(diagnosis, trials=trials) if trials else diagnosis
 
 
 def read(*paths: PathLike) -> list[Run]:
@@ -149,6 +155,28 @@ def map_diagnoses(
     )
     check_attachment(found.attached, sum(map(bool, results.values())))
     return [each for of_folder in results.values() for each in of_folder]
+
+
+def launch(request: "Request") -> str:
+    """Start a corrected run, a trial or a sweep in the background, and return the job's id.
+
+    Raises:
+        InputError: With one line that names the cause and the next step.
+    """
+    from gammadoctor.trials import launching  # A diagnosis need not wait for these.
+
+    return launching.launch(request).id
+
+
+def job(job_id: str, wait: bool = False) -> dict[str, Any]:
+    """Return how a job stands, as `jobs show --format json` gives it. `wait` lets it end first."""
+    from gammadoctor.jobs import progress
+    from gammadoctor.report import trials
+    from gammadoctor.trials import standing, watching
+
+    while wait and progress.of_id(job_id).active:
+        time.sleep(0.2)
+    return trials.job_json(standing.of(job_id, watching.Watch()))
 
 
 def check_attachment(attached: Sequence[Path], runs: int) -> None:

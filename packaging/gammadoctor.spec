@@ -16,7 +16,10 @@ analysis = Analysis(
     binaries=[(find_uv_bin(), ".")],
     datas=[
         (str(root / "resources"), "gammadoctor/resources"),
-        (str(root / "gammadoctor/worker/*.py"), "gammadoctor/worker"),  # Other Pythons run it.
+        *(  # Other Pythons run the worker.
+            (str(path), str(path.parent.relative_to(root)))
+            for path in (root / "gammadoctor/worker").rglob("*.py")
+        ),
         *copy_metadata("gymnasium"),
         *collect_data_files("gymnasium", includes=["**/*.json"]),
     ],

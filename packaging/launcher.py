@@ -6,7 +6,7 @@ import runpy
 import sys
 
 from gammadoctor.cli.main import main
-from gammadoctor.jobs.processes import WORKER, WORKER_FLAG
+from gammadoctor.runtime.processes import WORKER, WORKER_FLAG
 
 if __name__ == "__main__":
     multiprocessing.freeze_support()

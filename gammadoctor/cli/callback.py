@@ -11,7 +11,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from gammadoctor.jobs import scripts
+    from gammadoctor.trials import scripts
 
     emit([scripts.callback()], args.output)
     return 0

@@ -53,7 +53,7 @@ def add_whole(
     """An option that takes a whole number in a range."""
 
     def convert(text: str) -> int:
-        from gammadoctor.jobs.typed import whole_number
+        from gammadoctor.typed import whole_number
 
         return whole_number(text, flag, least, most)
 
@@ -64,8 +64,13 @@ def add_format(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--format", choices=("text", "json"), default="text")
 
 
-def add_environment(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("env", metavar="ENV", help="a Gymnasium id, module:Id or file.py:factory")
+def add_environment(parser: argparse.ArgumentParser, optional: bool = False) -> None:
+    parser.add_argument(
+        "env",
+        metavar="ENV",
+        nargs="?" if optional else None,
+        help="a Gymnasium id, module:Id or file.py:factory",
+    )
     parser.add_argument(
         "--env-kwarg", metavar="NAME=VALUE", type=assignment, action="append", default=[]
     )

@@ -4,7 +4,7 @@
   stop ID      save a checkpoint and end
   resume ID    carry on from the last checkpoints
   more ID      repeat a trial on twice as many fresh seeds
-  script ID    a training script that needs no gammadoctor
+  script ID    the lines that make its fix permanent, or a whole training script
   remove ID    delete it, with its logs and checkpoints
 
 The end of an ID is enough.
@@ -19,7 +19,7 @@ from gammadoctor.cli.console import ProgressLine, add_format, emit, emit_as, not
 from gammadoctor.model.errors import InputError
 
 if TYPE_CHECKING:
-    from gammadoctor.jobs.store import Job
+    from gammadoctor.jobs.job import Job
 
 _ACTIONS = ("list", "show", "stop", "resume", "more", "script", "remove", "plan")
 
@@ -44,79 +44,88 @@ def run(args: argparse.Namespace) -> int:
         return _list(args)
     if args.id is None:
         raise InputError(f"`jobs {args.action}` needs a job's id; `gammadoctor jobs` lists them.")
+    if args.action == "remove":
+        control.remove(job_id := store.full_id(args.id))
+        notice(f"Removed job {job_id}.")
+        return 0
     job = store.load(args.id)
     match args.action:
         case "plan":  # A trial without a log starts this for itself.
-            from gammadoctor.jobs.planner import plan
+            from gammadoctor.trials.planner import plan
 
             plan(job)
             return 0
         case "script":
             return _script(job, args)
-        case "remove":
-            control.remove(job)
-            notice(f"Removed job {job.id}.")
-            return 0
         case "stop":
             control.stop(job)
         case "resume":
-            control.resume(job)
+            for note in control.resume(job):
+                notice(note)
         case "more":
-            job = control.more_seeds(job)
-    return show(job, args)
+            from gammadoctor.trials.launching import more_seeds
+
+            job = more_seeds(job)
+    return show(job.id, args)
 
 
-def show(job: "Job", args: argparse.Namespace) -> int:
+def show(job_id: str, args: argparse.Namespace) -> int:
     """Print how the job stands, after waiting for it if asked to."""
-    from gammadoctor.jobs import progress, results, store
-    from gammadoctor.report import trials
+    from gammadoctor.jobs import progress
+    from gammadoctor.report import trial_words, trials
+    from gammadoctor.trials import standing
 
-    now = progress.of(job)
     try:
         with ProgressLine() as line:
-            while args.wait and now.active:
-                line.show(trials.standing(now))
+            while (now := progress.of_id(job_id)).active and args.wait:
+                line.show(trial_words.state(now))
                 time.sleep(0.2)
-                now = progress.of_id(job.id)
     except KeyboardInterrupt:
-        notice(f"The job goes on; `gammadoctor jobs stop {job.id}` ends it.")
+        notice(f"The job goes on; `gammadoctor jobs stop {job_id}` ends it.")
         raise
-    diagnoses = {}
+    watch = None
     if any(run.step for run in now.runs):
-        from gammadoctor.jobs.watching import Watch
+        from gammadoctor.trials.watching import Watch
 
-        diagnoses = Watch(store.load(job.id)).refresh()
-    report = now, results.of(now, diagnoses), diagnoses
-    emit_as(args.format, lambda: trials.job_json(*report), trials.of_job(*report))
-    return int(now.state in ("failed", "interrupted") or (args.wait and now.state != "finished"))
+        watch = Watch()
+    found = standing.of(job_id, watch)
+    emit_as(args.format, lambda: trials.job_json(found), trials.of_job(found))
+    state = found.progress.state
+    return int(state in ("failed", "interrupted") or (args.wait and state != "finished"))
 
 
 def _list(args: argparse.Namespace) -> int:
-    from gammadoctor.jobs import progress, results, store
-    from gammadoctor.report import trials
+    from gammadoctor.jobs import store
+    from gammadoctor.report import trial_words, trials
     from gammadoctor.report.outline import Paragraph, Table
+    from gammadoctor.trials import standing
 
     found = []
-    for each in store.ids():
+    for job_id in store.ids():
         try:
-            found.append((now := progress.of_id(each), results.of(now, {})))
+            found.append(standing.of(job_id))
         except InputError as error:
             notice(str(error))
     rows = [
-        (now.job.id, trials.title(now.job), trials.headline(now, result)) for now, result in found
+        (each.job.id, trial_words.title(each.job), trial_words.headline(each)) for each in found
     ]
     listing = Table(("Id", "Job", "State"), rows) if rows else Paragraph("There are no jobs yet.")
-    emit_as(
-        args.format, lambda: {"jobs": [trials.job_json(*each, {}) for each in found]}, [listing]
-    )
+    emit_as(args.format, lambda: {"jobs": list(map(trials.job_json, found))}, [listing])
     return 0
 
 
 def _script(job: "Job", args: argparse.Namespace) -> int:
-    from gammadoctor.jobs import arms, progress, results, scripts
+    from gammadoctor.trials import arms, results, scripts, standing
 
-    best = results.best_arm(job, results.of(progress.of(job), {}))
-    arm = arms.chosen(job.arms, [args.arm])[0] if args.arm else best
-    notice(f"The script repeats {arm.name}, seed {job.seeds[0]}.")
+    best = results.best_arm(job, standing.of(job.id).result)
+    arm = arms.named(job.arms, [args.arm])[0] if args.arm else best
+    if job.command:
+        notice(
+            f"These lines make {arm.name} permanent."
+            if arm.code
+            else f"{arm.name} changes nothing."
+        )
+    else:
+        notice(f"The script repeats {arm.name}, seed {job.seeds[0]}.")
     emit([scripts.training_script(job, arm, job.seeds[0])], args.output)
     return 0

@@ -1,28 +1,30 @@
-"""What `train`, `cure` and `sweep` share: their options, the baseline, and waiting."""
+"""What `train`, `cure` and `sweep` share: their options, and the request that those make."""
 
 import argparse
-import os
 import textwrap
-from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from gammadoctor.cli import jobs
 from gammadoctor.cli.console import add_environment, add_format, add_whole, assignment, notice
 from gammadoctor.model.errors import InputError
 
 if TYPE_CHECKING:
-    from gammadoctor.jobs.store import Job
     from gammadoctor.model.diagnosis import Diagnosis
 
-DEFAULT_STEPS = 100_000
+_COMMAND_HELP = """\
+In place of ENV, end with -- and your own training command, which is run unedited:
+  gammadoctor {} ... -- python train.py --zones 3
+"""
 
 
-def add_arguments(parser: argparse.ArgumentParser, seeds: int) -> None:
-    from gammadoctor.jobs.catalogue import SETTINGS
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    from gammadoctor.trials.catalogue import SETTINGS
 
-    add_environment(parser)
+    add_environment(parser, optional=True)
+    parser.set_defaults(command=[])
     option = parser.add_argument
+    option("--project", metavar="DIR", type=Path, help="where the command runs (default: here)")
     option(
         "--from-run", metavar="PATH", type=Path, help="start from this run's settings and diagnosis"
     )
@@ -34,16 +36,11 @@ def add_arguments(parser: argparse.ArgumentParser, seeds: int) -> None:
         default=[],
         help="a setting of the baseline",
     )
-    add_whole(
-        parser,
-        "--steps",
-        1,
-        10**12,
-        help=f"for each run (default: as --from-run, else {DEFAULT_STEPS})",
-    )
-    add_whole(parser, "--seeds", 1, 200, default=seeds)
+    steps_help = "for each run (default: the command's own, else as --from-run, else 100000)"
+    add_whole(parser, "--steps", 1, 10**12, help=steps_help)
+    add_whole(parser, "--seeds", 1, 200, help="default: 1 for train, else 3")
     add_whole(parser, "--seed", 0, 10**6, metavar="S", default=0, help="the first seed")
-    add_whole(parser, "--eval-episodes", 1, 10_000, default=20)
+    add_whole(parser, "--eval-episodes", 1, 10_000, default=20, help="with ENV")
     option("--device", default="auto", help="auto, cpu, cuda, cuda:N or mps")
     option("--wait", action="store_true", help="stay until it ends, and print the result")
     option("--slurm", action="store_true", help="send the runs to Slurm as a job array")
@@ -51,58 +48,58 @@ def add_arguments(parser: argparse.ArgumentParser, seeds: int) -> None:
     add_whole(parser, "--gpus", 0, 64, default=0, help="with --slurm, for each run")
     option("--time-limit", metavar="H:MM:SS", default="", help="with --slurm, for each run")
     add_format(parser)
-    parser.epilog = textwrap.fill(
-        f"settings: {', '.join(SETTINGS)}, normalize, preset=conservative", 90
-    )
+    settings = textwrap.fill(f"settings: {', '.join(SETTINGS)}, normalize, preset=conservative", 90)
+    parser.epilog = f"{_COMMAND_HELP.format(parser.prog.split()[-1])}\n{settings}"
 
 
-def baseline_job(args: argparse.Namespace, kind: str) -> tuple["Job", "Diagnosis | None"]:
-    """A job with no arms yet, and the diagnosis of `--from-run` under the overrides."""
-    from gammadoctor.jobs import baseline, catalogue, interpreters, typed
-    from gammadoctor.jobs.store import Cluster, Job
+def launch(args: argparse.Namespace, kind: str, **more: Any) -> int:
+    """Start the job that the arguments ask for, with these further fields of its request."""
+    from gammadoctor import typed
+    from gammadoctor.runtime.slurm import Cluster
+    from gammadoctor.trials import catalogue, launching
+    from gammadoctor.trials.request import Request
 
     given = {name: typed.value(text) for name, text in args.set}
-    first = typed.whole_number(given.pop("seed", args.seed), "seed", 0, 10**6)
-    overrides = catalogue.checked(given)
+    first, settings = given.pop("seed", args.seed), catalogue.checked(given)
     if not args.slurm and (args.partition or args.gpus or args.time_limit):
         raise InputError("--partition, --gpus and --time-limit are for Slurm; add --slurm.")
-    environment = typed.environment(args.env, args.env_kwarg, args.max_episode_steps)
-    diagnosis, found = None, baseline.Baseline(settings=overrides)
-    if args.from_run:
-        diagnosis = _diagnosed(args.from_run, overrides)
-        found = baseline.recovered(diagnosis, overrides)
-        environment = replace(
-            environment, max_episode_steps=environment.max_episode_steps or found.max_episode_steps
+    if args.command and (args.env_kwarg or args.max_episode_steps):
+        raise InputError(
+            "--env-kwarg and --max-episode-steps are for ENV; a command makes its own."
         )
-        if found.env not in ("", environment.name):
-            found.notes.append(f"The log is of {found.env}, but {environment.title} is trained.")
-    job = Job(
+    if args.project and not args.command:
+        raise InputError("--project is the folder of a command; end with -- and that command.")
+    has_env = args.env is not None
+    request = Request(
         kind,
-        environment,
-        catalogue.complete(found.settings),
-        arms=(),
-        steps=args.steps or found.steps or DEFAULT_STEPS,
-        seeds=list(range(first, first + args.seeds)),
-        python=interpreters.named(args.python, for_training=True),
-        cwd=os.getcwd(),
+        command=args.command,
+        project=args.project,
+        environment=typed.environment(args.env, args.env_kwarg, args.max_episode_steps)
+        if has_env
+        else None,
+        run=_diagnosed(args.from_run, settings) if args.from_run else None,
+        settings=settings,
+        steps=args.steps,
+        seeds=args.seeds,
+        first_seed=first,
+        python=args.python,
+        device=args.device,
         cluster=Cluster(args.partition, args.gpus, args.time_limit) if args.slurm else None,
         evaluation_episodes=args.eval_episodes,
-        notes=found.notes,
+        **more,
     )
-    return job, diagnosis
-
-
-def launch(job: "Job", args: argparse.Namespace) -> int:
-    from gammadoctor.jobs import control
-
-    job = control.launch(job, args.device)
+    if args.command:
+        notice("Starting your command once, in a snapshot, to see how it trains.")
+    job = launching.launch(request)
     for note in job.notes:
         notice(note)
+    if job.planning:
+        notice("The fixes to test will come from diagnosing the baseline's runs.")
     notice(
         f"Started job {job.id} on {', '.join(job.devices)} ({job.device_reason}). Follow it with "
         f"`gammadoctor jobs show {job.id}`."
     )
-    return jobs.show(job, args)
+    return jobs.show(job.id, args)
 
 
 def _diagnosed(path: Path, overrides: dict[str, object]) -> "Diagnosis":

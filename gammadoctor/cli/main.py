@@ -47,6 +47,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=f"gammadoctor {__version__}")
     command.add_arguments(parser)
+    if parser.get_default("command") is not None and "--" in arguments:
+        at = arguments.index("--")
+        parser.set_defaults(command=arguments[at + 1 :])
+        del arguments[at:]
     try:
         return int(command.run(parser.parse_intermixed_args(arguments)))
     except InputError as error:

@@ -67,7 +67,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from gammadoctor.jobs import interpreters, probing, typed
+    from gammadoctor import typed
+    from gammadoctor.jobs import probing
+    from gammadoctor.runtime import interpreters
 
     probe = probing.Probe(
         typed.environment(args.env, args.env_kwarg, args.max_episode_steps),

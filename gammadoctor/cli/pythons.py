@@ -30,8 +30,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from gammadoctor import preferences
-    from gammadoctor.jobs import interpreters, provision
     from gammadoctor.report.outline import Table
+    from gammadoctor.runtime import interpreters, provision
 
     if args.action == "list":
         found = {python: interpreters.can_train(python) for python in interpreters.known()}

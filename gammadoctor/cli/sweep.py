@@ -1,14 +1,13 @@
 """Train at several gammas, on equal budgets and the same seeds."""
 
 import argparse
-from dataclasses import replace
 
 from gammadoctor.cli import launching
 from gammadoctor.cli.console import gamma
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    launching.add_arguments(parser, seeds=3)
+    launching.add_arguments(parser)
     parser.add_argument(
         "--gamma",
         metavar="G",
@@ -20,8 +19,4 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from gammadoctor.jobs import arms
-
-    gammas = arms.for_gammas(args.gamma)
-    job, _ = launching.baseline_job(args, "sweep")
-    return launching.launch(replace(job, arms=gammas), args)
+    return launching.launch(args, "sweep", gammas=args.gamma)

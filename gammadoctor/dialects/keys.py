@@ -8,6 +8,7 @@ COMMON_KEYS: dict[str, tuple[str, ...]] = {
         for name, each in HYPERPARAMETERS.items()
         if each.kind != Kind.FUNCTION
     },
+    "stats_window_size": ("stats_window_size", "_stats_window_size"),
     "env": ("env_id", "env", "gym_id", "env_name"),
     "algo": ("algo", "algorithm"),
     "steps": ("total_timesteps", "n_timesteps", "steps"),
@@ -16,4 +17,5 @@ COMMON_KEYS: dict[str, tuple[str, ...]] = {
     "updates_done": ("_n_updates",),
     "steps_done": ("num_timesteps",),
     **{name: (name,) for name in ("normalize", "seed", "max_episode_steps", "largest_input")},
+    "own_objects": ("own_objects",),
 }

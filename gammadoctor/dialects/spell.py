@@ -194,6 +194,15 @@ def spell(set_up: SetUp, changes: Mapping[str, Value], scale: float) -> str:
         changes: Settings for which `takes_effect` holds.
         scale: A factor that would bring the rewards, as the learner now gets them, to a good size.
     """
+    arguments, recipes = translated(set_up, changes, scale)
+    framed = [_framed(set_up, arguments)] if arguments else []
+    return "\n".join([*framed, *dict.fromkeys(recipes)])
+
+
+def translated(
+    set_up: SetUp, changes: Mapping[str, Value], scale: float
+) -> tuple[dict[str, Value], list[str]]:
+    """Turn changes into the library's own arguments, and code for those that are more."""
     gamma = changes.get("gamma", number(set_up.settings, "gamma", known_only=True))
     gamma_code = set_up.spelling.own_gamma if gamma is None else literal(gamma)
     arguments: dict[str, Value] = {}
@@ -210,8 +219,7 @@ def spell(set_up: SetUp, changes: Mapping[str, Value], scale: float) -> str:
             arguments.update(way.alongside(change))
         else:
             recipes.append(way(change))
-    framed = [_framed(set_up, arguments)] if arguments else []
-    return "\n".join([*framed, *dict.fromkeys(recipes)])
+    return arguments, recipes
 
 
 def _way(set_up: SetUp, setting: str) -> Way:
@@ -281,8 +289,11 @@ def _nested(arguments: Mapping[str, Value]) -> str:
             if tuple(parents[: depth + 1]) not in opened:
                 opened.add(tuple(parents[: depth + 1]))
                 lines.append(f"{'  ' * depth}{parent}:")
-        text = literal(value)
-        if isinstance(value, float) and "." not in text:  # YAML 1.1 takes 3e-4 for a string.
-            text = text.replace("e", ".0e")
-        lines.append(f"{'  ' * len(parents)}{name}: {text}")
+        lines.append(f"{'  ' * len(parents)}{name}: {in_yaml(value)}")
     return "\n".join(lines)
+
+
+def in_yaml(value: Value) -> str:
+    """Write a value for YAML 1.1, which takes 3e-4 for a string."""
+    text = "null" if value is None else literal(value)
+    return text.replace("e", ".0e") if isinstance(value, float) and "." not in text else text

@@ -1,1 +1,1 @@
-"""Probes, runs and trials as folders, and the processes that work in them. No Qt, no torch."""
+"""Jobs as folders: stored, started, stopped and followed. No Qt, no torch."""

@@ -3,68 +3,44 @@
 import shutil
 import socket
 import time
-from dataclasses import replace
 
-from gammadoctor.jobs import (
-    catalogue,
-    devices,
-    interpreters,
-    probing,
-    processes,
-    progress,
-    slurm,
-    store,
-)
-from gammadoctor.jobs.store import Job
+from gammadoctor.folders import jobs_folder
+from gammadoctor.jobs import progress, store
+from gammadoctor.jobs.job import Job
 from gammadoctor.model.errors import InputError
+from gammadoctor.runtime import processes, slurm
 from gammadoctor.worker import protocol, tickets
 
 GRACE_SECONDS = 20  # For a worker to save a checkpoint, before it is killed.
 
 
-def launch(job: Job, device: str = "auto") -> Job:
-    """Check that the job can run, store it, and start it in the background."""
-    for arm in job.arms:
-        catalogue.complete(job.spec(arm, 0)["settings"])
-    return _started(_placed(job, device))
+def start(job: Job, spec_of: store.SpecOf) -> None:
+    """Store a job whose folder has just been created, and start it in the background."""
+    with store.exclusively(job):
+        store.save(job, spec_of)
+        start_workers(job)
 
 
-def _started(job: Job) -> Job:
-    job = store.create(job)
-    try:
-        with store.exclusively(job):
-            start_workers(job)
-    except InputError:
-        shutil.rmtree(job.folder, ignore_errors=True)
-        raise
-    return job
-
-
-def more_seeds(job: Job) -> Job:
-    """The same arms on twice as many fresh seeds, as a trial of its own.
-
-    Adding seeds to a trial until it succeeds would make false cures more common than stated.
-    """
-    if job.planning or job.kind == "train":
-        raise InputError(f"Job {job.id} has no arms to compare, so more seeds would show nothing.")
-    first = max(job.seeds) + 1
-    return _started(replace(job, seeds=list(range(first, first + max(3, 2 * len(job.seeds))))))
-
-
-def resume(job: Job) -> None:
-    """Carry on from each unfinished run's last checkpoint."""
+def resume(job: Job) -> list[str]:
+    """Carry on from each unfinished run's last checkpoint. Say which have to start again."""
     with store.exclusively(job):
         job = store.load(job.id)
         now = progress.of(job, fresh=True)
         if not now.resumable:
             why = "is still going" if now.active else "has nothing left to run"
             raise InputError(f"Job {job.id} {why}, so it cannot be resumed.")
-        for run in now.runs:
-            if not run.over:
-                status = {"version": protocol.VERSION, "state": protocol.QUEUED, "step": run.step}
-                protocol.write_json(run.folder / "status.json", status)
+        notes = []
+        for run in (each for each in now.runs if not each.over):
+            step = run.step if protocol.latest_checkpoint(run.folder) else 0
+            if run.step and not step:
+                notes.append(
+                    f"{run.arm.name}, seed {run.seed} has no checkpoint, so it starts again."
+                )
+            status = protocol.Status(version=protocol.VERSION, state=protocol.QUEUED, step=step)
+            protocol.write_json(run.folder / "status.json", status)
         (job.folder / "stop").unlink(missing_ok=True)
         start_workers(job)
+    return notes
 
 
 def stop(job: Job) -> None:
@@ -75,7 +51,7 @@ def stop(job: Job) -> None:
         (job.folder / "stop").touch()
         launched = protocol.read_json(job.folder / "launch.json")
     if job.cluster:
-        slurm.cancel(job)  # Slurm sends SIGTERM first, on which a worker saves.
+        slurm.cancel(job.name, job.python)  # Slurm sends SIGTERM first, on which a worker saves.
     deadline = time.monotonic() + GRACE_SECONDS
     pids = [*launched.get("lanes", ()), launched.get("planner", -1)]
     while time.monotonic() < deadline:
@@ -90,36 +66,36 @@ def stop(job: Job) -> None:
     time.sleep(0.2)
 
 
-def remove(job: Job) -> None:
-    """Delete a job that is not running, with its logs and checkpoints."""
-    if progress.of(job).active:
-        raise InputError(f"Job {job.id} is still going; stop it first.")
-    with store.writing(job):
-        shutil.rmtree(job.folder)
+def remove(job_id: str) -> None:
+    """Delete a job that is not running, with its logs and checkpoints. It may be damaged."""
+    folder = jobs_folder() / store.full_id(job_id)
+    try:
+        if progress.of_id(job_id).active:
+            raise InputError(f"Job {folder.name} is still going; stop it first.")
+    except store.Damaged:  # It cannot be stopped, so its workers end on finding its folder gone.
+        pass
+    try:
+        shutil.rmtree(folder)
+    except OSError as error:
+        raise InputError(f"{folder} cannot be deleted ({error.strerror}).") from error
 
 
 def start_workers(job: Job, planner: int = -1) -> None:
     """Put the queued runs in hand. The caller holds the job exclusively."""
-    states = [
-        protocol.read_json(run / "status.json").get("state", protocol.QUEUED)
-        for *_, run in job.runs()
-    ]
+    states = [protocol.read_status(run).get("state", protocol.QUEUED) for *_, run in job.runs()]
     queued = [number for number, state in enumerate(states) if state == protocol.QUEUED]
     launched = {"host": socket.gethostname(), "time": time.time(), "lanes": [], "planner": planner}
     if job.cluster and queued:
-        launched["array"] = slurm.submit(job, queued)
+        command = _lane(job, job.devices[0])
+        launched["array"] = slurm.submit(
+            job.name, job.cluster, command, queued, job.folder, job.cwd
+        )
     elif queued:
         room = (
             tickets.cores() if job.devices[0] == "cpu" else tickets.RUNS_PER_GPU * len(job.devices)
         )
         commands = (
-            processes.worker_command(
-                job.python,
-                "train",
-                str(job.folder),
-                job.devices[n % len(job.devices)],
-                source=job.folder / "worker",
-            )
+            _lane(job, job.devices[n % len(job.devices)])
             for n in range(min(len(queued), room, tickets.cores()))
         )
         launched["lanes"] = [
@@ -131,24 +107,6 @@ def start_workers(job: Job, planner: int = -1) -> None:
     protocol.write_json(job.folder / "launch.json", launched)
 
 
-def _placed(job: Job, device: str) -> Job:
-    interpreters.inspect(job.python).require(interpreters.FOR_TRAINING)
-    if job.cluster:  # The login node's GPUs and simulators say nothing of the compute nodes'.
-        slurm.checked(job.cluster)
-        if device not in ("auto", "cpu") and not job.cluster.gpus:
-            raise InputError(f"{device} was asked for, but no GPU of Slurm; add --gpus 1.")
-        on_gpu = job.cluster.gpus and device != "cpu"
-        return replace(
-            job, devices=("cuda" if on_gpu else "cpu",), device_reason="as asked of Slurm"
-        )
-    # A few steps now find a wrong name or a missing package while the user is still looking.
-    trial = probing.record(
-        probing.Probe(job.environment, job.python, episodes=1, max_steps=1, hang_seconds=60)
-    )
-    if trial.error:
-        raise InputError(trial.error)
-    arms = [job.spec(arm, 0)["settings"] for arm in job.arms]
-    placement = devices.place(
-        device, arms, trial.images, lambda: interpreters.inspect(job.python, True).devices
-    )
-    return replace(job, devices=placement.devices, device_reason=placement.reason)
+def _lane(job: Job, device: str) -> list[str]:
+    source = job.folder / "worker"
+    return processes.worker_command(job.python, "train", str(job.folder), device, source=source)

@@ -13,11 +13,12 @@ import numpy as np
 import psutil
 
 from gammadoctor.folders import jobs_folder
-from gammadoctor.jobs import interpreters, processes
 from gammadoctor.model.environment import Environment
 from gammadoctor.model.episodes import Episodes, Recording
 from gammadoctor.model.errors import InputError
+from gammadoctor.runtime import interpreters, processes
 from gammadoctor.worker import protocol, tickets
+from gammadoctor.worker.console import tail
 
 MOST_EPISODES, MOST_STEPS = 100_000, 10_000_000
 _MOST_WORKERS = 16
@@ -174,7 +175,7 @@ def _episodes(folder: Path, number: int, name: str) -> Episodes | None:
 
 
 def _error(folder: Path, probe: Probe, codes: Sequence[int | None]) -> tuple[str, str]:
-    name, console = probe.environment.title, processes.tail(folder / "console.log", 4000)
+    name, console = probe.environment.title, tail(folder / "console.log", 4000)
     printed = f"\nIt printed:\n{console}" if console.strip() else ""
     if report := protocol.read_json(folder / "error.json"):
         kind, message = report["kind"], " ".join(report["message"].split())[:300]

@@ -1,12 +1,14 @@
 """Where a job stands, read from its folder and checked against the processes that really exist."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from gammadoctor.jobs import processes, store
-from gammadoctor.jobs.store import Arm, Job
+from gammadoctor.jobs import store
+from gammadoctor.jobs.job import Arm, Job
 from gammadoctor.jobs.workers import Workers
+from gammadoctor.worker.console import last_line
 from gammadoctor.worker.protocol import (
     DIVERGED,
     FAILED,
@@ -15,15 +17,20 @@ from gammadoctor.worker.protocol import (
     QUEUED,
     RUNNING,
     STOPPED,
-    read_json,
+    read_status,
 )
 
 STOPPING = "stopping"
+SILENT_SECONDS = 60  # A run that has made no progress for this long may have hung.
 
 
 @dataclass(frozen=True)
 class RunProgress:
-    """`returns` are those of the evaluation episodes, once it has finished."""
+    """How one run stands. Most of this is its `Status`.
+
+    Attributes:
+        silent: For how many seconds it has made no progress, if that is long.
+    """
 
     arm: Arm
     seed: int
@@ -34,6 +41,10 @@ class RunProgress:
     device: str
     error: str
     returns: Sequence[float]
+    logs: Sequence[Path]
+    notes: Sequence[str]
+    scoring: bool
+    silent: int
 
     @property
     def over(self) -> bool:
@@ -58,12 +69,19 @@ class Progress:
 
     @property
     def share(self) -> float:
-        return sum(1 if run.over else min(1, run.step / self.job.steps) for run in self.runs) / len(
+        steps = self.job.steps or float("inf")
+        return sum(1 if run.over else min(1, run.step / steps) for run in self.runs) / len(
             self.runs
         )
 
     @property
+    def notes(self) -> list[str]:
+        return list(dict.fromkeys([*self.job.notes, *(n for run in self.runs for n in run.notes)]))
+
+    @property
     def seconds_left(self) -> float | None:
+        if not self.job.steps or any(run.silent for run in self.runs):
+            return None
         # A run that has only just begun is taken to be as fast as the others were.
         rates = [run.rate for run in self.runs if run.rate]
         usual = sum(rates) / len(rates) if rates else 0
@@ -79,24 +97,40 @@ def of_id(job_id: str) -> Progress:
 
 def of(job: Job, fresh: bool = False) -> Progress:
     """`fresh` asks Slurm even if it was asked a moment ago."""
-    statuses = [read_json(run / "status.json") for *_, run in job.runs()]
+    statuses = [read_status(run) for *_, run in job.runs()]
     workers, told_to_stop = Workers(job, statuses, fresh), (job.folder / "stop").exists()
     runs = []
     for number, ((arm, seed, folder), status) in enumerate(zip(job.runs(), statuses, strict=True)):
         state = workers.state(number, status)
         if state is None:  # Look again: its worker may have ended, or begun, since the first look.
-            status = read_json(folder / "status.json")
+            status = read_status(folder)
             state = workers.state(number, status)
         if state is None:
             state = STOPPED if told_to_stop else INTERRUPTED
             status["error"] = "" if told_to_stop else workers.why_gone(status.get("state", QUEUED))
         error = "" if state in (QUEUED, RUNNING) else status.get("error", "")
-        rest = status.get("rate"), status.get("device", ""), error, status.get("returns", ())
-        runs.append(RunProgress(arm, seed, folder, state, status.get("step", 0), *rest))
+        silent = int(time.time() - status.get("updated", time.time())) if state == RUNNING else 0
+        runs.append(
+            RunProgress(
+                arm,
+                seed,
+                folder,
+                state,
+                status.get("step", 0),
+                status.get("rate"),
+                status.get("device", ""),
+                error,
+                status.get("returns", ()),
+                [Path(each) for each in status.get("logs", ())],
+                status.get("notes", ()),
+                state == RUNNING and status.get("scoring", False),
+                silent if silent > SILENT_SECONDS else 0,
+            )
+        )
     state = _state(job, runs, workers.planner, told_to_stop)
     errors = [run.error for run in runs if run.error and (not run.over or job.kind == "train")]
     if state == INTERRUPTED and not errors:
-        said = processes.last_line(job.folder / "planner.log")
+        said = last_line(job.folder / "planner.log")
         errors.append(said or "It was interrupted before its fixes were chosen.")
     return Progress(job, state, runs, "".join(errors[:1]))
 

@@ -4,7 +4,10 @@
 <id>/launch.json              who is working on it
 <id>/stop                     if it has been told to stop
 <id>/worker/                  the worker's source, so that every node and every resume has it
+<id>/project/                 the snapshot of the user's project
+<id>/code/                    the user's other code, as it was first imported
 <id>/runs/<arm>/seed-<n>/     spec.json, status.json, console.log, events and a checkpoint
+<id>/files/<arm>/seed-<n>/    all that a command wrote, under its absolute path
 """
 
 import contextlib
@@ -12,124 +15,47 @@ import re
 import secrets
 import shutil
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, replace
 
 from gammadoctor.folders import jobs_folder
-from gammadoctor.jobs import processes
-from gammadoctor.model.environment import Environment
+from gammadoctor.jobs.job import Arm, Job
 from gammadoctor.model.errors import InputError
+from gammadoctor.runtime import processes
 from gammadoctor.worker import protocol
 
-BASELINE = "baseline"
+SpecOf = Callable[[Job, Arm, int], protocol.Spec]
 
 
-@dataclass(frozen=True)
-class Arm:
-    """One configuration: the baseline with some changes."""
-
-    name: str
-    changes: Mapping[str, Any] = field(default_factory=dict)
+class Damaged(InputError):
+    """A job.json that cannot be read."""
 
 
-@dataclass(frozen=True)
-class Cluster:
-    """What each task asks Slurm for."""
-
-    partition: str = ""
-    gpus: int = 0
-    time_limit: str = ""
-
-
-@dataclass(frozen=True)
-class Job:
-    """A corrected run (`train`), a trial (`cure`) or a gamma `sweep`.
-
-    Attributes:
-        settings: The baseline's, complete.
-        cwd: Where it was launched, which is where `module:Id` is looked for.
-        least_gain: In units of return; by default, a share of the baseline's.
-        planning: The other arms are still to be found, from a probe and the baseline's logs.
-    """
-
-    kind: str
-    environment: Environment
-    settings: Mapping[str, Any]
-    arms: Sequence[Arm]
-    steps: int
-    seeds: Sequence[int]
-    python: str
-    cwd: str = ""
-    devices: Sequence[str] = ("cpu",)
-    device_reason: str = ""
-    cluster: Cluster | None = None
-    evaluation_episodes: int = 20
-    least_gain: float | None = None
-    planning: bool = False
-    notes: Sequence[str] = ()
-    id: str = ""
-    created: float = 0.0
-
-    @property
-    def folder(self) -> Path:
-        return jobs_folder() / self.id
-
-    def runs(self) -> list[tuple[Arm, int, Path]]:
-        """Arm by arm, so that a run keeps its place when arms are added."""
-        return [
-            (arm, seed, self.folder / "runs" / arm.name / f"seed-{seed}")
-            for arm in self.arms
-            for seed in self.seeds
-        ]
-
-    def spec(self, arm: Arm, seed: int) -> dict[str, Any]:
-        """All that a worker, or an exported script, needs for one run."""
-        settings = {**self.settings, **arm.changes}
-        # On-policy learners finish their last rollout. Longer rollouts must not buy extra steps.
-        usual, own = _rollout(self.settings), _rollout(settings)
-        budget = -(-self.steps // usual) * usual
-        return {
-            "env": asdict(self.environment),
-            "settings": settings,
-            "steps": self.steps
-            if own == usual or len(self.arms) == 1
-            else max(own, budget // own * own),
-            "seed": seed,
-            "evaluation_episodes": self.evaluation_episodes,
-        }
-
-
-def _rollout(settings: Mapping[str, Any]) -> int:
-    return int(
-        settings["n_envs"]
-        * settings.get("n_steps", {"ppo": 2048, "a2c": 5}.get(settings["algo"], 1))
-    )
-
-
-def create(job: Job) -> Job:
-    """Give the job an id and a folder."""
+@contextlib.contextmanager
+def created(job: Job) -> Iterator[Job]:
+    """Give the job an id and a folder, which is removed if the block fails."""
     job = replace(
         job, id=f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}", created=time.time()
     )
-    with writing(job):
-        job.folder.mkdir(parents=True)
-        (job.folder / "worker").mkdir()
-        for source in processes.WORKER.glob("*.py"):
-            shutil.copyfile(source, job.folder / "worker" / source.name)
-        save(job)
-    return job
+    try:
+        with writing(job):
+            for source in processes.WORKER.rglob("*.py"):
+                copy = job.folder / "worker" / source.relative_to(processes.WORKER)
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(source, copy)
+            yield job
+    except BaseException:
+        shutil.rmtree(job.folder, ignore_errors=True)
+        raise
 
 
-def save(job: Job) -> None:
+def save(job: Job, spec_of: SpecOf) -> None:
     """Write the runs' specs, then the job that names them."""
     for arm, seed, run in job.runs():
         if not (run / "spec.json").exists():
             run.mkdir(parents=True, exist_ok=True)
-            protocol.write_json(
-                run / "spec.json", {"version": protocol.VERSION, **job.spec(arm, seed)}
-            )
+            spec = {"version": protocol.VERSION, **spec_of(job, arm, seed)}
+            protocol.write_json(run / "spec.json", spec)
     runs = [run.relative_to(job.folder).as_posix() for *_, run in job.runs()]
     protocol.write_json(
         job.folder / "job.json", {"version": protocol.VERSION, **asdict(job), "runs": runs}
@@ -141,32 +67,32 @@ def ids() -> list[str]:
     return sorted((path.parent.name for path in jobs_folder().glob("[!.]*/job.json")), reverse=True)
 
 
-def load(wanted: str) -> Job:
-    """The job with this id, or with the only id that ends so."""
-    known = (
-        [wanted]
-        if re.fullmatch(r"[\w-]+", wanted) and (jobs_folder() / wanted / "job.json").exists()
-        else []
-    )
-    known = known or [each for each in ids() if wanted and each.endswith(wanted)]
+def full_id(wanted: str) -> str:
+    """Return this id, or the only one that ends so."""
+    if re.fullmatch(r"[\w-]+", wanted) and (jobs_folder() / wanted / "job.json").exists():
+        return wanted
+    known = [each for each in ids() if wanted and each.endswith(wanted)]
     if len(known) != 1:
         raise InputError(
             f"{'Several jobs match' if known else 'No job has the id'} {wanted!r}; `gammadoctor "
             "jobs` lists them."
         )
-    data = protocol.read_json(jobs_folder() / known[0] / "job.json")
-    if data.pop("version", protocol.VERSION) != protocol.VERSION:
-        raise InputError(f"Job {known[0]} was made by a newer gammadoctor; upgrade to open it.")
+    return known[0]
+
+
+def load(wanted: str) -> Job:
+    """Read the job with this id, or with the only id that ends so."""
+    job_id = full_id(wanted)
+    data = protocol.read_json(jobs_folder() / job_id / "job.json")
+    if data.pop("version", protocol.VERSION) not in range(1, protocol.VERSION + 1):
+        raise InputError(f"Job {job_id} was made by a newer gammadoctor; upgrade to open it.")
     try:
         del data["runs"]
-        data["environment"] = Environment(**data["environment"])
-        data["arms"] = [Arm(**arm) for arm in data["arms"]]
-        data["cluster"] = data["cluster"] and Cluster(**data["cluster"])
-        data["id"] = known[0]
-        return Job(**data)
+        return Job.from_json({**data, "id": job_id})
     except (KeyError, TypeError) as error:
-        raise InputError(
-            f"The job.json of job {known[0]} is damaged; its runs are still in its folder."
+        raise Damaged(
+            f"The job.json of job {job_id} is damaged. Its runs are still in its folder, which "
+            f"`gammadoctor jobs remove {job_id}` deletes."
         ) from error
 
 

@@ -3,20 +3,18 @@
 import socket
 import time
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import psutil
 
-from gammadoctor.jobs import processes, slurm
-from gammadoctor.jobs.store import Job
+from gammadoctor.jobs.job import Job
 from gammadoctor.model.errors import InputError
-from gammadoctor.worker.protocol import INTERRUPTED, QUEUED, RUNNING, read_json
+from gammadoctor.runtime import processes, slurm
+from gammadoctor.worker.console import last_line
+from gammadoctor.worker.protocol import INTERRUPTED, QUEUED, RUNNING, Status, read_json
 
 _LAUNCH_SECONDS = 60  # Between making a job's folder and noting who works on it.
 _SILENT_SECONDS = 600  # After this, a worker on another machine is taken for dead.
 _SQUEUE_SECONDS = 5  # Clusters ask that their controller is not polled faster.
-
-Status = Mapping[str, Any]
 
 _asked: dict[str, tuple[float, object, Mapping[int, str]]] = {}
 
@@ -66,7 +64,7 @@ class Workers:
             return "The computer was restarted."
         if state == RUNNING:
             return "Its worker was killed or crashed, perhaps for want of memory; see its console."
-        said = processes.last_line(self._job.folder / "lanes.log")
+        said = last_line(self._job.folder / "lanes.log")
         return f"Its worker ended before it began. {said}".strip()
 
     def _is_alive(self, pid: int) -> bool:
@@ -78,7 +76,7 @@ class Workers:
         wait = _SQUEUE_SECONDS if tasks else 12 * _SQUEUE_SECONDS
         if fresh or launch != self._launch or time.monotonic() - when > wait:
             try:
-                tasks = slurm.alive(job)
+                tasks = slurm.alive(job.name, job.python)
             except InputError:  # Slurm cannot be asked from here, which says nothing of the job.
                 if fresh:
                     raise

@@ -180,6 +180,15 @@ class Published:
     source: str
 
 
+@dataclass(frozen=True)
+class Trial:
+    """A job that tested changes to a run. `proven` has those that it showed to help, if any."""
+
+    job: str
+    summary: str
+    proven: Mapping[str, object]
+
+
 @dataclass(frozen=True, eq=False)
 class Diagnosis:
     """Everything that is said of one run.
@@ -214,6 +223,7 @@ class Diagnosis:
     files: Mapping[str, str] = field(default_factory=dict)
     behind: Behind | None = None
     published: Published | None = None
+    trials: tuple[Trial, ...] = ()
 
     @property
     def outcome(self) -> Outcome:

@@ -73,6 +73,10 @@ def of_diagnosis(diagnosis: Diagnosis) -> dict[str, Any]:
         "findings": [of_finding(finding) for finding in diagnosis.findings],
         "cause": diagnosis.cause,
         "fixes": [of_fix(fix) for fix in diagnosis.fixes],
+        "trials": [
+            {"job": each.job, "summary": each.summary, "proven": dict(each.proven) or None}
+            for each in diagnosis.trials
+        ],
         "behind": behind and {"path": str(behind.path), "differences": dict(behind.differences)},
         "published": diagnosis.published and asdict(diagnosis.published),
         "folders": [str(each) for each in (run.path, *run.continued_in)],

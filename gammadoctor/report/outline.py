@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from gammadoctor.model.diagnosis import Diagnosis, Finding, Fix
+from gammadoctor.model.diagnosis import Diagnosis, Finding, Fix, Trial
 from gammadoctor.model.environment import Environment
 from gammadoctor.model.words import literal
 from gammadoctor.report import phrases
@@ -50,7 +50,7 @@ def of_diagnosis(diagnosis: Diagnosis) -> Iterator[Block]:
     if diagnosis.horizon is not None:
         yield Paragraph(phrases.gamma_line(diagnosis))
         yield from of_published(diagnosis)
-        yield from of_fixes(diagnosis.fixes)
+        yield from of_fixes(diagnosis.fixes, diagnosis.trials)
         yield from of_findings(diagnosis.findings, diagnosis.step_unit)
         yield from of_checklist(diagnosis)
     yield from of_advice(diagnosis.advice)
@@ -71,13 +71,20 @@ def of_files(diagnosis: Diagnosis) -> Iterator[Block]:
         yield Paragraph(f"{why}.", f"{name}:")
 
 
-def of_fixes(fixes: Sequence[Fix]) -> Iterator[Block]:
+def of_fixes(fixes: Sequence[Fix], trials: Sequence[Trial] = ()) -> Iterator[Block]:
+    if trials:
+        yield Heading("Trials")
+        yield from (Paragraph(each.summary, f"{each.job}:") for each in trials)
     if fixes:
-        unproven = " (not yet proven by a trial)" if any(fix.changes for fix in fixes) else ""
+        is_open = any(fix.changes for fix in fixes) and not any(each.proven for each in trials)
+        unproven = " (not yet proven by a trial)" if is_open else ""
         yield Heading(f"Fixes, best first{unproven}")
     for number, fix in enumerate(fixes, 1):
+        is_proven = bool(fix.changes) and any(
+            fix.changes.items() <= t.proven.items() for t in trials
+        )
         change = f"{phrases.diff(fix)} ({phrases.objective(fix)}). " if fix.changes else ""
-        yield Paragraph(change + fix.reason, f"{number}. {fix.title}:")
+        yield Paragraph(change + fix.reason, f"{number}. {fix.title}{' (proven)' * is_proven}:")
         if fix.code:
             yield Code(fix.code)
 

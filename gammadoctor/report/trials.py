@@ -1,113 +1,34 @@
-"""A job as blocks, JSON and charts."""
+"""A job as blocks and as JSON."""
 
 import math
-from collections.abc import Iterator, Mapping
-from pathlib import Path
+from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
-
-from gammadoctor.jobs import statistics
-from gammadoctor.jobs.progress import Progress
-from gammadoctor.jobs.results import ArmResult, Result
-from gammadoctor.jobs.store import Arm, Job
-from gammadoctor.model.diagnosis import Diagnosis
-from gammadoctor.model.signals import SignalName
+from gammadoctor.jobs.job import Arm, Job
 from gammadoctor.model.words import count, figure, literal
-from gammadoctor.report import as_json, discounting, overlays
-from gammadoctor.report.charts import Chart, Line
-from gammadoctor.report.outline import Block, Heading, Paragraph, Table
-
-Diagnoses = Mapping[Path, Diagnosis]
-
-
-def title(job: Job) -> str:
-    what = {"train": "Run", "cure": "Trial", "sweep": "Gamma sweep"}.get(job.kind, job.kind)
-    return f"{what}: {job.settings['algo'].upper()} on {job.environment.title}"
+from gammadoctor.report import as_json, trial_words
+from gammadoctor.report.outline import Block, Code, Heading, Paragraph, Table
+from gammadoctor.trials import specs
+from gammadoctor.trials.results import ArmResult, Result
+from gammadoctor.trials.standing import Standing
+from gammadoctor.trials.statistics import IMPROVED, INCONCLUSIVE
 
 
-def diff(job: Job, arm: Arm) -> str:
-    changes = {
-        k: v for k, v in arm.changes.items() if k != "norm_gamma" or v != arm.changes.get("gamma")
-    }
-    was = {
-        name: f" {literal(job.settings[name])}"
-        for name in changes
-        if name in job.settings and job.kind != "sweep"
-    }
-    return ", ".join(
-        f"{name}{was.get(name, '')} → {literal(value)}" for name, value in changes.items()
-    )
-
-
-def duration(seconds: float) -> str:
-    return (
-        f"{seconds:.0f} s"
-        if seconds < 90
-        else f"{seconds / 60:.0f} min"
-        if seconds < 5400
-        else f"{seconds / 3600:.1f} h"
-    )
-
-
-def standing(progress: Progress) -> str:
-    """'running, 71%, 40 s left'."""
-    if progress.state == "finished":
-        return progress.state
-    left = progress.seconds_left if progress.state == "running" else None
-    said = f"{progress.state}, {progress.share:.0%}" + (
-        " of the baseline" if progress.job.planning else ""
-    )
-    return said + (f", {duration(left)} left" if left else "")
-
-
-def headline(progress: Progress, result: Result | None) -> str:
-    job = progress.job
-    if result is None or progress.state == "failed":
-        return f"{standing(progress).capitalize()}. {progress.error}".strip()
-    base, best = result.arms[0], result.best
-    if math.isnan(base.mean):
-        return "Inconclusive: every seed of every arm diverged."
-    if job.kind == "train":
-        return (
-            f"Finished, with a mean return of {figure(base.mean)} over {job.evaluation_episodes} "
-            "fresh episodes."
-        )
-    if job.kind == "sweep":
-        gamma, first = (literal(each.arm.changes["gamma"]) for each in (best, base))
-        said = f"γ {gamma} had the highest mean return, {figure(best.mean)}"
-        if result.verdict == statistics.INCONCLUSIVE:
-            return f"{said}, but these seeds cannot show that it is the best."
-        return f"{said}, and clearly beats {'the others' if best is base else f'γ {first}'}."
-    best = best if best.gain else max(result.arms[1:], key=lambda each: each.mean, default=best)
-    scores = (
-        f"{best.arm.name} scored {figure(best.mean)} against the baseline's {figure(base.mean)}"
-    )
-    if result.verdict == statistics.IMPROVED and best.gain:
-        return f"Improved: {scores}, a gain of at least {figure(best.gain.lower)}."
-    if result.verdict == statistics.WORSE:
-        return f"Worse: {scores}. Keep the baseline."
-    return (
-        f"Inconclusive: {scores}, which {len(job.seeds)} seed{'s' * (len(job.seeds) > 1)} cannot "
-        "show to be a real gain."
-    )
-
-
-def arm_table(job: Job, result: Result) -> Table:
+def arm_table(result: Result) -> Table:
     def bounds(arm: ArmResult) -> str:
         gain = arm.gain
         if gain is None:
             return ""
+        verdict = "not proven" if result.reproduces is False else gain.verdict
+        is_bounded = math.isfinite(gain.lower)
         return (
-            f"{gain.verdict} ({figure(gain.lower)} to {figure(gain.upper)})"
-            if math.isfinite(gain.lower)
-            else gain.verdict
+            f"{verdict} ({figure(gain.lower)} to {figure(gain.upper)})" if is_bounded else verdict
         )
 
     rows = [
         (
             arm.arm.name,
-            f"{figure(arm.mean)} ± {figure(arm.spread)}",
+            f"{figure(arm.mean)} ± {figure(arm.spread)}" if arm.survivors else "",
             "" if arm.explained_variance is None else f"{arm.explained_variance:.2f}",
             f"{arm.diverged} of {len(arm.scores)}",
             bounds(arm),
@@ -120,74 +41,91 @@ def arm_table(job: Job, result: Result) -> Table:
     )
 
 
-def run_table(progress: Progress, diagnoses: Diagnoses) -> Table:
-    def says(folder: Path) -> str:
-        return diagnoses[folder].headline if folder in diagnoses else ""
-
+def run_table(standing: Standing) -> Table:
+    said = {folder: each.headline for folder, each in standing.diagnoses.items()}
     rows = [
         (
             f"{run.arm.name}, seed {run.seed}",
             run.state,
             count(run.step),
             run.device,
-            run.error or says(run.folder),
+            run.error or said.get(run.folder, ""),
         )
-        for run in progress.runs
+        for run in standing.progress.runs
     ]
     return Table(("Run", "State", "Step", "Device", "Diagnosis"), rows)
 
 
-def of_setup(progress: Progress, result: Result | None) -> Iterator[Block]:
-    job = progress.job
+def to_keep(standing: Standing) -> Arm | None:
+    """Find the arm whose changes are worth making permanent in the user's command."""
+    result = standing.result
+    is_worth = result and (standing.job.kind == "train" or result.verdict == IMPROVED)
+    return result.best.arm if result and is_worth and result.best.arm.code else None
+
+
+def of_setup(standing: Standing) -> Iterator[Block]:
+    job, result = standing.job, standing.result
+    yield Paragraph(f"{trial_words.trainer(job)}.", "Trainer:")
     for arm in job.arms:
         if arm.changes and job.kind != "sweep":
-            yield Paragraph(diff(job, arm), f"{arm.name}:")
-    yield Paragraph(
-        ", ".join(f"{name} {literal(value)}" for name, value in job.settings.items()), "Baseline:"
-    )
+            yield Paragraph(trial_words.diff(job, arm), f"{arm.name}:")
+    if settings := [
+        f"{name} {literal(value)}" for name, value in job.settings.items() if value != ""
+    ]:
+        yield Paragraph(", ".join(settings), "Baseline:")
     where = f"Slurm, {job.devices[0]}" if job.cluster else ", ".join(job.devices)
-    yield Paragraph(f"{count(job.steps)} steps a run, on {where} ({job.device_reason}).", "Budget:")
+    yield Paragraph(f"{_budget(job)}, on {where} ({job.device_reason}).", "Budget:")
     if result is not None and len(result.arms) > 1:
-        yield Paragraph(
-            f"A seed's score is its mean raw return over {job.evaluation_episodes} fresh "
-            "episodes; a "
-            "diverged seed takes the worst score seen. Bounds are Welch's, one-sided at 95%, "
-            "corrected "
-            f"for the {len(result.arms) - 1} arm{'s' * (len(result.arms) > 2)} tried. Improved "
-            f"means a lower bound above {figure(result.least_gain)}.",
-            "Method:",
-        )
-    yield from map(Paragraph, job.notes)
-    yield Paragraph(str(job.folder / "runs"), "Logs and models:")
+        yield Paragraph(trial_words.method(job, result), "Method:")
+    yield from map(Paragraph, standing.notes)
+    yield Paragraph(str(job.folder / "runs"), "Logs and checkpoints:")
+    if job.command:
+        yield Paragraph(str(job.folder / "files"), "What the command saved:")
 
 
-def of_job(progress: Progress, result: Result | None, diagnoses: Diagnoses) -> Iterator[Block]:
-    job = progress.job
-    yield Heading(f"{title(job)} ({job.id})", 1)
-    yield Paragraph(headline(progress, result))
+def of_job(standing: Standing) -> Iterator[Block]:
+    job, result = standing.job, standing.result
+    yield Heading(f"{trial_words.title(job)} ({job.id})", 1)
+    yield Paragraph(trial_words.headline(standing))
+    if result and result.reproduces is not False and (said := trial_words.reproduction(standing)):
+        yield Paragraph(said)
     if result is not None and job.kind != "train":
         yield Heading("Arms")
-        yield arm_table(job, result)
-        if result.verdict == statistics.INCONCLUSIVE and job.kind == "cure":
+        yield arm_table(result)
+        if wants_more_seeds(standing):
             yield Paragraph(f"To try more seeds: gammadoctor jobs more {job.id}")
+    if arm := to_keep(standing):
+        yield Heading(f"To keep {arm.name}")
+        yield Code(arm.code)
     yield Heading("Runs")
-    yield run_table(progress, diagnoses)
+    yield run_table(standing)
     yield Heading("Set-up")
-    yield from of_setup(progress, result)
+    yield from of_setup(standing)
 
 
-def job_json(progress: Progress, result: Result | None, diagnoses: Diagnoses) -> dict[str, Any]:
-    job = progress.job
+def wants_more_seeds(standing: Standing) -> bool:
+    result = standing.result
+    is_open = result and result.verdict == INCONCLUSIVE and result.reproduces is not False
+    return bool(is_open) and standing.job.kind == "cure" and len(standing.job.arms) > 1
+
+
+def job_json(standing: Standing) -> dict[str, Any]:
+    job, progress, result = standing.job, standing.progress, standing.result
     scored = {each.arm.name: each for each in result.arms} if result else {}
 
     def of_arm(arm: Arm) -> dict[str, Any]:
-        found: dict[str, Any] = {"name": arm.name, "changes": dict(arm.changes)}
+        found: dict[str, Any] = {
+            "name": arm.name,
+            "changes": dict(arm.changes),
+            "code": arm.code or None,
+        }
         if each := scored.get(arm.name):
-            found |= {"returns": list(each.scores), "mean": each.mean, "std": each.spread}
-            found |= {
-                "diverged_seeds": each.diverged,
-                "explained_variance": each.explained_variance,
-            }
+            found["returns"] = each.survivors
+            found["mean"], found["std"] = (
+                (each.mean, each.spread) if each.survivors else (None, None)
+            )
+            found["diverged_seeds"] = each.diverged
+            found["explained_variance"] = each.explained_variance
             found["gain"] = vars(each.gain) if each.gain else None
         return found
 
@@ -195,95 +133,43 @@ def job_json(progress: Progress, result: Result | None, diagnoses: Diagnoses) ->
         "schema": as_json.SCHEMA,
         "id": job.id,
         "kind": job.kind,
-        "env": job.environment.name,
+        "env": job.environment.name or None,
+        "command": job.command and list(job.command.words),
+        "project": job.command and job.command.project,
+        "stands_in_for": job.stands_in_for or None,
         "state": progress.state,
         "error": progress.error or None,
         "progress": progress.share,
         "seconds_left": progress.seconds_left,
         "folder": str(job.folder),
         "settings": dict(job.settings),
-        "steps": job.steps,
+        "steps": job.steps or None,
         "seeds": list(job.seeds),
         "devices": list(job.devices),
         "device_reason": job.device_reason,
-        "notices": [{"message": note} for note in job.notes],
-        "summary": headline(progress, result),
+        "notices": [{"message": note} for note in standing.notes],
+        "summary": trial_words.headline(standing),
         "verdict": result.verdict if result and job.kind != "train" else None,
+        "reproduces": result and result.reproduces,
         "best": result.best.arm.name if result else None,
         "least_gain": result.least_gain if result else None,
         "arms": [of_arm(arm) for arm in job.arms],
         "runs": [
             {"arm": run.arm.name, "seed": run.seed, "state": run.state, "step": run.step}
             | {"device": run.device or None, "error": run.error or None, "folder": str(run.folder)}
-            | {"diagnosis": found.headline if (found := diagnoses.get(run.folder)) else None}
+            | {
+                "diagnosis": found.headline
+                if (found := standing.diagnoses.get(run.folder))
+                else None
+            }
             for run in progress.runs
         ],
     }
 
 
-def curves(progress: Progress, diagnoses: Diagnoses) -> Chart:
-    """Each arm's training return: the mean of its seeds, in a band of their range."""
-    lines = []
-    for colour, arm in enumerate(progress.job.arms):
-        mine = (diagnoses.get(run.folder) for run in progress.runs if run.arm.name == arm.name)
-        series = [
-            each.signals[SignalName.RETURN].series
-            for each in mine
-            if each and SignalName.RETURN in each.signals
-        ]
-        if series:
-            lines.append(overlays.of_curves(series, arm.name, colour))
-    banded = ": mean of the seeds, and their range" if len(progress.job.seeds) > 1 else ""
-    return Chart(
-        f"Training return{banded}",
-        lines,
-        "steps",
-        empty="No episode has ended yet." if progress.active else "No return was logged.",
-    )
-
-
-def sweep_charts(result: Result) -> list[Chart]:
-    """Return with its spread, explained variance, and diverged seeds, against gamma."""
-    arms = sorted(result.arms, key=lambda each: each.arm.changes["gamma"])
-    gammas = [each.arm.changes["gamma"] for each in arms]
-    x = np.array([discounting.nines(gamma, 6) for gamma in gammas])
-    mean, spread = np.array([(each.mean, each.spread) for each in arms]).T
-    fit = np.array([each.explained_variance for each in arms], float)
-    ticks = list(zip(x.tolist(), map(literal, gammas), strict=True))
-    marks = [
-        (place, f"{each.diverged} diverged")
-        for place, each in zip(x.tolist(), arms, strict=True)
-        if each.diverged
-    ]
-    charts = [
-        Chart(
-            "Evaluation return ± std",
-            [Line(x, mean, band=(mean - spread, mean + spread))],
-            "gamma",
-            marks=marks,
-            x_ticks=ticks,
-        )
-    ]
-    if np.isfinite(fit).any():
-        charts.append(
-            Chart(
-                "Explained variance",
-                [Line(x, fit, colour=1)],
-                "gamma",
-                x_ticks=ticks,
-                squash_y=True,
-            )
-        )
-    return charts
-
-
-def mark(progress: Progress, result: Result | None) -> tuple[str, str]:
-    """A sign and a tone for how a job stands."""
-    if progress.state == "failed" or (
-        result and result.verdict == statistics.WORSE and progress.job.kind == "cure"
-    ):
-        return "✖", "bad"
-    if progress.active:
-        return "►", ""
-    settled = result and (progress.job.kind == "train" or result.verdict != statistics.INCONCLUSIVE)
-    return ("✔", "good") if settled else ("▲", "warn")
+def _budget(job: Job) -> str:
+    if not job.steps:
+        return "As many steps as the command takes"
+    said = f"{count(job.steps)} steps a run"
+    is_whole = (job.command is None or job.command.sb3) and specs.budget(job) > 1.05 * job.steps
+    return f"{said}, or {count(specs.budget(job))} in whole rollouts" if is_whole else said

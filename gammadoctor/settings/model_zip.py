@@ -62,6 +62,7 @@ def read(path: Path) -> dict[str, Value]:
         return {}
     values = from_json(data)
     facts = {"algo": _exact_algorithm(_algorithm(data), values), **_of_observations(values)}
+    facts |= _of_objects(values)
     plain = {key: value for key, value in values.items() if not key.endswith(_PICKLE)}
     return plain | {name: value for name, value in facts.items() if value not in (None, "")}
 
@@ -132,6 +133,27 @@ def _of_observations(values: Mapping[str, Value]) -> dict[str, Value]:
             facts["norm_obs"] = bool(is_clipped)
     elif "_last_original_obs" in values:
         facts |= {"norm_obs": False, "norm_reward": False}
+    return facts
+
+
+def _of_objects(values: Mapping[str, Value]) -> dict[str, Value]:
+    """Read `train_freq`, and name the objects that only the user's script could make again."""
+    rates = ("learning_rate", "clip_range", "clip_range_vf")
+    parts = [
+        f"the schedule of {name}"
+        for name in rates
+        if f"{name}.{_PICKLE}" in values
+        and not any("onstant" in str(v) for k, v in values.items() if k.startswith(f"{name}."))
+    ]
+    paths = (key.split(".") for key in values if key.startswith("policy_kwargs."))
+    plain = ("net_arch",), ("use_sde",)
+    parts += [path[1] for path in paths if tuple(path[1:]) not in plain and path[1][0] != ":"]
+    parts += ["action_noise"] if f"action_noise.{_PICKLE}" in values else []
+    facts: dict[str, Value] = {"own_objects": ", ".join(dict.fromkeys(parts))}
+    frequency = _arguments(values.get(f"train_freq.{_PICKLE}"))
+    if "TrainFreq" in frequency:
+        count = next((e for e in frequency[frequency.index("TrainFreq") :] if type(e) is int), None)
+        facts["train_freq"] = f"{count} episode" if "episode" in frequency else count
     return facts
 
 

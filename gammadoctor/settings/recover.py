@@ -87,6 +87,11 @@ def recover(
     return found
 
 
+def is_about_something_else(parents: str) -> bool:
+    """Whether the settings under this dotted path are a scheduler's, say, and not the agent's."""
+    return bool(_ELSEWHERE.search(parents))
+
+
 def _look_up(
     name: str,
     endings: Sequence[str],
@@ -99,7 +104,7 @@ def _look_up(
             path: value
             for path in by_ending.get(ending.rpartition(".")[2], ())
             if f".{path.lower()}".endswith(f".{ending}")
-            and not _ELSEWHERE.search(path[: len(path) - len(ending)])
+            and not is_about_something_else(path[: len(path) - len(ending)])
             and (value := _typed(document.values[path])) is not None
         }
         if values:

@@ -5,10 +5,10 @@ import re
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QComboBox, QFileDialog, QLayout, QWidget
 
-from gammadoctor import preferences
-from gammadoctor.jobs import interpreters, processes, typed
+from gammadoctor import preferences, typed
 from gammadoctor.model.environment import Environment
 from gammadoctor.model.errors import InputError
+from gammadoctor.runtime import interpreters, processes
 from gammadoctor.ui.kit.background import Background
 from gammadoctor.ui.kit.widgets import button, choice, field, row
 

@@ -12,10 +12,10 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QMainWindow, QStackedWi
 from gammadoctor import preferences
 from gammadoctor.folders import resource
 from gammadoctor.report.formats import FORMATS
+from gammadoctor.trials.request import Request
 from gammadoctor.ui import exporting
 from gammadoctor.ui.banner import Banner
 from gammadoctor.ui.jobs.monitor import Monitor
-from gammadoctor.ui.jobs.request import Request
 from gammadoctor.ui.jobs.strip import JobStrip
 from gammadoctor.ui.kit import theme
 from gammadoctor.ui.kit.notify import notify
@@ -65,6 +65,7 @@ class MainWindow(QMainWindow):
         self.desk.turned_critical.connect(self._raise_alarm)
         self.strip.job_wanted.connect(self.show_job)
         self.strip.job_ended.connect(self._say)
+        self.strip.run_tried.connect(lambda folder: self.desk.follower.diagnose_again(folder))
         self.resize(1280, 760)
         self.restoreGeometry(self._layout("window"))
         self.show_page("Runs")

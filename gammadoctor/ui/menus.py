@@ -9,8 +9,8 @@ from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu, QMessageBox, QToolBar, QToolButton
 
 from gammadoctor import __version__, preferences
+from gammadoctor.trials.request import Request
 from gammadoctor.ui import exporting
-from gammadoctor.ui.jobs.request import Request
 from gammadoctor.ui.kit import theme
 
 if TYPE_CHECKING:

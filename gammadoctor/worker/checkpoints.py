@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import shutil
 from pathlib import Path
-from typing import Any
 
 import stable_baselines3 as sb3
 import torch
@@ -13,7 +12,7 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.off_policy_algorithm import OffPolicyAlgorithm
 from stable_baselines3.common.vec_env import VecEnv, VecNormalize
 
-from .protocol import latest_checkpoint
+from .protocol import Spec, latest_checkpoint
 
 
 def save(model: BaseAlgorithm, run: Path, to_resume: bool = True) -> None:
@@ -40,7 +39,7 @@ def save(model: BaseAlgorithm, run: Path, to_resume: bool = True) -> None:
         shutil.rmtree(older, ignore_errors=True)
 
 
-def restore(checkpoint: Path, spec: dict[str, Any], envs: VecEnv, device: str) -> BaseAlgorithm:
+def restore(checkpoint: Path, spec: Spec, envs: VecEnv, device: str) -> BaseAlgorithm:
     """The model with its normalisation statistics and replay buffer. Episodes begin afresh."""
     if (checkpoint / "vecnormalize.pkl").exists():
         envs = VecNormalize.load(str(checkpoint / "vecnormalize.pkl"), envs)

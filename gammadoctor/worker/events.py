@@ -18,15 +18,14 @@ class EventLog(KVWriter):
     """PyTorch's writer queues events for a thread, where a failed write goes unseen."""
 
     def __init__(self, folder: Path) -> None:
-        self._file = (folder / f"events.out.tfevents.{int(time.time())}.job.{os.getpid()}").open(
-            "ab"
-        )
-        self._records = RecordWriter(self._file)
+        self.uncounted = 0  # Steps of this training that the model's own count leaves out.
+        self._path = folder / f"events.out.tfevents.{int(time.time())}.job.{os.getpid()}"
         self._add(Event(wall_time=time.time(), file_version="brain.Event:2"))
 
     def write(
         self, key_values: dict[str, Any], key_excluded: dict[str, tuple[str, ...]], step: int = 0
     ) -> None:
+        step += self.uncounted
         numbers = Event(wall_time=time.time(), step=step)
         for tag, value in sorted(key_values.items()):
             if "tensorboard" in (key_excluded.get(tag) or ()):
@@ -45,8 +44,8 @@ class EventLog(KVWriter):
             self._add(numbers)
 
     def close(self) -> None:
-        self._file.close()
+        """Nothing is held open, so a script that closes its logger can go on logging."""
 
     def _add(self, event: Any) -> None:
-        self._records.write(event.SerializeToString())
-        self._file.flush()
+        with self._path.open("ab") as file:
+            RecordWriter(file).write(event.SerializeToString())

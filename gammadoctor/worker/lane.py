@@ -11,14 +11,15 @@ import faulthandler
 import os
 import signal
 import socket
-import sys
 import time
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from . import protocol, tickets
+from . import console, frozen_code, protocol, tickets
+from .command import runner
+from .protocol import Status
 
 _RESERVE_BYTES = 1 << 16  # Given back on a full disk, so that the status can still say so.
 
@@ -56,38 +57,43 @@ class _Lane:
         return True
 
     def _train(self, run: Path) -> None:
-        status = {"version": protocol.VERSION, "state": protocol.RUNNING, "pid": os.getpid()}
+        status = Status(version=protocol.VERSION, state=protocol.RUNNING, pid=os.getpid())
         status.update(
-            host=socket.gethostname(), step=protocol.read_json(run / "status.json").get("step", 0)
+            Status(host=socket.gethostname(), step=protocol.read_status(run).get("step", 0))
         )
 
-        def report(durable: bool = False, **changes: Any) -> None:
-            status.update(changes, updated=time.time())
+        def report(changes: Status, durable: bool = False) -> None:
+            console.trim(run / "console.log")
+            status.update(changes)
+            status["updated"] = time.time()
             protocol.write_json(run / "status.json", status, durable)
 
         reserve = run / "reserve"
         try:
-            report()
+            report({})
             reserve.write_bytes(os.urandom(_RESERVE_BYTES))
-            with _console(run / "console.log"):
+            with console.captured(run / "console.log"):
                 end = self._trained(run, report)
         except OSError as error:
             end = _failure(error)
         reserve.unlink(missing_ok=True)
         if end["state"] == protocol.STOPPED and not (self._job / "stop").exists():
-            end.update(
-                state=protocol.INTERRUPTED,
-                error="It was told to end by a signal: a shutdown, a time limit or pre-emption.",
+            end["state"] = protocol.INTERRUPTED
+            end["error"] = (
+                "It was told to end by a signal: a shutdown, a time limit or pre-emption."
             )
-        report(durable=True, **end)
+        report(end, durable=True)
 
-    def _trained(self, run: Path, report: Any) -> dict[str, Any]:
+    def _trained(self, run: Path, report: Callable[[Status], None]) -> Status:
         try:
+            if "command" in protocol.read_spec(run):
+                return runner.run_command(self._job, run, self._device, report, self.told_to_stop)
             from . import tuning
             from .run import train
 
             if not self._tuned:
                 tuning.tune_process()
+                frozen_code.freeze_imports(str(self._job / "code"))
                 self._tuned = True
             return train(run, self._device, report, self.told_to_stop)
         except (Exception, SystemExit) as error:
@@ -113,10 +119,10 @@ def main(folder: str, device: str, task: str = "") -> None:
 
 
 def _state(run: Path) -> str:
-    return str(protocol.read_json(run / "status.json").get("state", protocol.QUEUED))
+    return protocol.read_status(run).get("state", protocol.QUEUED)
 
 
-def _failure(error: BaseException) -> dict[str, Any]:
+def _failure(error: BaseException) -> Status:
     message = f"{type(error).__name__}: {' '.join(str(error).split())[:400]}"
     if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
         message = "The disk is full. Free some space, then resume."
@@ -125,16 +131,3 @@ def _failure(error: BaseException) -> dict[str, Any]:
     elif isinstance(error, MemoryError):
         message = "The computer ran out of memory. Lower buffer_size, n_steps or n_envs."
     return {"state": protocol.FAILED, "error": message}
-
-
-@contextlib.contextmanager
-def _console(path: Path) -> Iterator[None]:
-    """Send all output, that of C libraries too, to the run's own file."""
-    with path.open("ab") as file:
-        for descriptor in (1, 2):
-            os.dup2(file.fileno(), descriptor)
-    try:
-        yield
-    finally:
-        with contextlib.suppress(OSError):
-            sys.stdout.flush()

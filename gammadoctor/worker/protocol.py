@@ -11,9 +11,9 @@ import time
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypedDict, cast
 
-VERSION = 1  # Of job.json, spec.json and status.json.
+VERSION = 2  # Of job.json, spec.json and status.json.
 
 # A run's states. A worker that is killed leaves RUNNING behind.
 QUEUED, RUNNING, FINISHED, DIVERGED = "queued", "running", "finished", "diverged"
@@ -21,6 +21,98 @@ STOPPED, INTERRUPTED, FAILED = "stopped", "interrupted", "failed"
 
 # How a probed episode ended.
 TERMINATED, TRUNCATED, CUT = range(3)
+
+Settings = dict[str, Any]
+
+
+class CommandSpec(TypedDict, total=False):
+    """How to run the user's own command once.
+
+    Attributes:
+        project: The user's folder. The run works in a copy of the job's snapshot of it.
+        variables: Added to the environment.
+        files: The new text of configuration files, by their absolute paths.
+        sb3: It trains with Stable-Baselines3, through whose classes `changes` are made.
+        changes: For another trainer, only what is done by wrapping its environments.
+        device: Forced on the trainer; empty leaves it the choice.
+        calls: How often the script calls `learn`; 0 if without end.
+        stretch: Multiplies the steps that each call asks for.
+        most_steps: Training is ended beyond this; 0 for no limit.
+        rehearsal: Nothing is to be learned. It only shows what the command would do.
+    """
+
+    words: list[str]
+    project: str
+    variables: dict[str, str]
+    files: dict[str, str]
+    sb3: bool
+    changes: Settings
+    device: str
+    calls: int
+    stretch: float
+    most_steps: int
+    rehearsal: bool
+
+
+class Spec(TypedDict, total=False):
+    """One run. It has either `env` and `evaluation_episodes`, or a `command`."""
+
+    version: int
+    settings: Settings
+    steps: int
+    seed: int
+    env: dict[str, Any]
+    evaluation_episodes: int
+    command: CommandSpec
+
+
+class Status(TypedDict, total=False):
+    """How a run stands.
+
+    Attributes:
+        updated: When it last made progress.
+        scoring: It has been trained, and is playing the episodes whose `returns` are its score.
+        logs: The files that a trainer other than Stable-Baselines3 has logged to.
+        notes: What the user should know of how it went.
+        wrapped: The environments of such a trainer were given the wrappers that were asked for.
+        trained: A script has made its last call of `learn`.
+    """
+
+    version: int
+    state: str
+    pid: int
+    host: str
+    updated: float
+    step: int
+    rate: float | None
+    device: str
+    error: str
+    scoring: bool
+    returns: list[float]
+    logs: list[str]
+    notes: list[str]
+    wrapped: bool
+    trained: bool
+
+
+class Sighting(TypedDict, total=False):
+    """What a rehearsal saw of a command.
+
+    Attributes:
+        model: Where the script builds or loads its model, as 'train.py, line 12'.
+        settings: The model's, at the first call of `learn`.
+        scheduled: The settings that follow a schedule.
+        calls: The steps that each call of `learn` asks for.
+        read: The YAML files that were opened.
+    """
+
+    model: str
+    settings: Settings
+    scheduled: list[str]
+    calls: list[int]
+    device: str
+    hydra: bool
+    read: list[str]
 
 
 @contextlib.contextmanager
@@ -57,6 +149,14 @@ def read_json(path: Path) -> dict[str, Any]:
     except (OSError, ValueError):
         return {}
     return data if isinstance(data, dict) else {}
+
+
+def read_spec(run: Path) -> Spec:
+    return cast(Spec, read_json(run / "spec.json"))
+
+
+def read_status(run: Path) -> Status:
+    return cast(Status, read_json(run / "status.json"))
 
 
 def try_lock(path: Path) -> IO[bytes] | None:

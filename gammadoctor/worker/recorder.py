@@ -18,7 +18,8 @@ from stable_baselines3.common.callbacks import BaseCallback
 SETTINGS = (
     "gamma gae_lambda learning_rate ent_coef vf_coef max_grad_norm n_steps batch_size n_epochs "
     "target_kl tau buffer_size learning_starts gradient_steps target_update_interval use_sde "
-    "sde_sample_freq exploration_fraction exploration_final_eps n_envs seed"
+    "sde_sample_freq exploration_fraction exploration_initial_eps exploration_final_eps n_envs "
+    "seed normalize_advantage target_entropy policy_delay target_policy_noise"
 )
 
 
@@ -36,8 +37,10 @@ class Recorder(BaseCallback):
         self._updates = 0
 
     def _on_training_start(self) -> None:
+        settings = {**settings_of(self.model), "steps": self.locals["total_timesteps"]}
+        settings.update((k, v) for k, v in self._more.items() if v is not None)
         self.logger.record(
-            "settings", json.dumps(self._settings()), exclude=("stdout", "log", "json", "csv")
+            "settings", json.dumps(settings), exclude=("stdout", "log", "json", "csv")
         )
         critic = getattr(self.model, "critic", None)
         if critic is not None:  # SAC and TD3 do not clip.
@@ -83,23 +86,30 @@ class Recorder(BaseCallback):
         self.logger.dump(self.model.num_timesteps)
         raise Diverged(f"A {what} was NaN or infinite at step {self.model.num_timesteps:,}.")
 
-    def _settings(self) -> dict[str, Any]:
-        model, normaliser = self.model, self.model.get_vec_normalize_env()
-        found = {name: getattr(model, name, None) for name in SETTINGS.split()}
-        found["algo"], found["steps"] = type(model).__name__, model._total_timesteps
-        found["learning_rate"] = float(model.lr_schedule(1.0))
-        found["net_arch"] = model.policy_kwargs.get("net_arch")
-        found["env"] = getattr(self.training_env.get_attr("spec", [0])[0], "id", None)
-        if hasattr(model, "clip_range"):
-            found["clip_range"] = model.clip_range(1.0)
-        if hasattr(model, "train_freq"):
-            found["train_freq"] = model.train_freq.frequency
-        for name in ("norm_obs", "norm_reward"):
-            found[name] = bool(normaliser and getattr(normaliser, name))
-        if normaliser:
-            found["norm_gamma"], found["clip_reward"] = normaliser.gamma, normaliser.clip_reward
-        plain = (bool, int, float, str, list)
-        return {k: v for k, v in {**found, **self._more}.items() if isinstance(v, plain)}
+
+def settings_of(model: Any) -> dict[str, Any]:
+    """Read the settings that are in force. A schedule is given by its first value."""
+    found = {name: getattr(model, name, None) for name in SETTINGS.split()}
+    libraries = ("stable_baselines3", "sb3_contrib", "sbx")
+    found["algo"] = next(
+        c.__name__ for c in type(model).mro() if c.__module__.startswith(libraries)
+    )
+    found["learning_rate"] = model.lr_schedule(1.0)
+    found["net_arch"] = model.policy_kwargs.get("net_arch")
+    found["env"] = getattr(model.get_env().get_attr("spec", [0])[0], "id", None)
+    for name in ("clip_range", "clip_range_vf"):
+        if callable(schedule := getattr(model, name, None)):
+            found[name] = schedule(1.0)
+    if hasattr(model, "train_freq"):
+        count, unit = model.train_freq
+        found["train_freq"] = count if unit.value == "step" else f"{count} {unit.value}"
+    normaliser = model.get_vec_normalize_env()
+    for name in ("norm_obs", "norm_reward"):
+        found[name] = bool(normaliser and getattr(normaliser, name))
+    if normaliser:
+        found["norm_gamma"], found["clip_reward"] = normaliser.gamma, normaliser.clip_reward
+    found = {k: v.item() if isinstance(v, np.generic) else v for k, v in found.items()}
+    return {k: v for k, v in found.items() if isinstance(v, (bool, int, float, str, list))}
 
 
 class _Clipper:

@@ -1,4 +1,4 @@
-"""The worker's entry point: `python start.py inspect|probe|train FOLDER [ARGUMENT]`.
+"""The worker's entry point: `python start.py inspect|probe|train|rehearse FOLDER [ARGUMENT]`.
 
 It loads this folder as a package without putting it, or the app, on `sys.path`, where either
 could shadow the user's own modules.
@@ -11,7 +11,12 @@ import sys
 
 _HERE = os.path.dirname(os.path.abspath(__file__))
 _PACKAGE = "gammadoctor_worker"
-_MODULES = {"inspect": "inspection", "probe": "probe", "train": "lane"}
+_MODULES = {
+    "inspect": "inspection",
+    "probe": "probe",
+    "train": "lane",
+    "rehearse": "command.runner",
+}
 
 
 def main(arguments: "list[str]") -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+from collections.abc import Callable
 from typing import Any
 
 import gymnasium as gym
@@ -10,7 +11,7 @@ import numpy as np
 import stable_baselines3 as sb3
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.callbacks import BaseCallback
-from stable_baselines3.common.monitor import Monitor
+from stable_baselines3.common.env_util import is_wrapped
 from stable_baselines3.common.noise import NormalActionNoise
 from stable_baselines3.common.preprocessing import is_image_space
 from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv, VecNormalize
@@ -18,45 +19,60 @@ from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv, VecNormalize
 from .dual_gamma import LongValueHead
 from .entropy_schedule import EntropySchedule
 from .environments import load, make_env
+from .protocol import Spec
+from .raw_return import RawMonitor
 from .recorder import Recorder
 from .shaping import PotentialShaping
 from .warmup import ValueWarmup
 
 EVALUATION_SEED = 1_000_000  # Far from every training seed, and the same for every arm.
-LONGEST_EVALUATION = 20_000  # Steps, for environments that never end.
+LONGEST_EVALUATION = 20_000  # Steps, for environments with no episode limit.
+MOST_CUT_EPISODES = 3
 
 
-def raw_env(spec: dict[str, Any]) -> gym.Env[Any, Any]:
-    """The task as it is scored."""
+def monitored(spec: Spec, longest: int = 0) -> gym.Env[Any, Any]:
+    """Make the task, with its raw returns logged. `longest` is for one with no episode limit."""
     env, multiplier = make_env(spec["env"]), spec["settings"].get("reward_multiplier", 1)
-    if multiplier == 1:
-        return env
-    return gym.wrappers.TransformReward(env, lambda reward: multiplier * float(reward))
+    if longest and not is_wrapped(env, gym.wrappers.TimeLimit):
+        env = _Cut(env, longest)
+    if multiplier != 1:
+        env = gym.wrappers.TransformReward(env, lambda reward: multiplier * float(reward))
+    return RawMonitor(env, multiplier)
 
 
-def training_envs(spec: dict[str, Any]) -> VecEnv:
+class _Cut(gym.wrappers.TimeLimit):
+    """Marks the episodes that it may have ended."""
+
+    def step(self, action: Any) -> Any:
+        observation, reward, terminated, truncated, info = super().step(action)
+        mark = {"cut": True} if truncated and not terminated else {}
+        return observation, reward, terminated, truncated, {**info, **mark}
+
+
+def training_envs(spec: Spec) -> VecEnv:
     """Monitor lies innermost, so that the logged returns stay raw."""
     settings = spec["settings"]
 
     def one() -> gym.Env[Any, Any]:
-        env: gym.Env[Any, Any] = Monitor(raw_env(spec))
+        env: gym.Env[Any, Any] = monitored(spec)
         if "potential" in settings:
-            gamma = settings.get("advantage_gamma", settings["gamma"])
+            gamma: Any = settings.get("advantage_gamma", settings["gamma"])
             env = PotentialShaping(env, load(settings["potential"]), gamma)
         return env
 
     return DummyVecEnv([one] * settings["n_envs"])
 
 
+def normalisable(space: gym.Space[Any]) -> list[str]:
+    """List the parts of an observation that are real numbers and no images; "" is the whole."""
+    parts = space.spaces if isinstance(space, gym.spaces.Dict) else {"": space}
+    return [k for k, v in parts.items() if isinstance(v, gym.spaces.Box) and not is_image_space(v)]
+
+
 def normalised(envs: VecEnv, settings: dict[str, Any]) -> VecEnv:
     """VecNormalize has a gamma of its own, which must be told the agent's."""
     space = envs.observation_space
-    parts = space.spaces if isinstance(space, gym.spaces.Dict) else {"": space}
-    keys = [
-        k
-        for k, part in parts.items()
-        if isinstance(part, gym.spaces.Box) and not is_image_space(part)
-    ]
+    keys = normalisable(space)
     norm_obs = settings["norm_obs"] and bool(keys)
     if not (norm_obs or settings["norm_reward"]):
         return envs
@@ -70,7 +86,7 @@ def normalised(envs: VecEnv, settings: dict[str, Any]) -> VecEnv:
     )
 
 
-def new_model(spec: dict[str, Any], envs: VecEnv, device: str) -> BaseAlgorithm:
+def new_model(spec: Spec, envs: VecEnv, device: str) -> BaseAlgorithm:
     """Every setting that the algorithm has an argument for is passed under its own name."""
     settings, space = spec["settings"], envs.observation_space
     algorithm = getattr(sb3, settings["algo"].upper())
@@ -83,55 +99,62 @@ def new_model(spec: dict[str, Any], envs: VecEnv, device: str) -> BaseAlgorithm:
     if "net_arch" in settings:
         arguments["policy_kwargs"] = {"net_arch": settings["net_arch"]}
     if settings.get("action_noise_std"):
-        sigma = np.full(envs.action_space.shape or (), settings["action_noise_std"])
-        arguments["action_noise"] = NormalActionNoise(np.zeros_like(sigma), sigma)
+        arguments["action_noise"] = action_noise(envs, settings["action_noise_std"])
     model: BaseAlgorithm = algorithm(env=envs, seed=spec["seed"], device=device, **arguments)
     return model
 
 
-def callbacks(spec: dict[str, Any]) -> list[BaseCallback]:
+def action_noise(envs: VecEnv, std: float) -> NormalActionNoise:
+    sigma = np.full(envs.action_space.shape or (), std)
+    return NormalActionNoise(np.zeros_like(sigma), sigma)
+
+
+def callbacks(spec: Spec) -> list[BaseCallback]:
     """The recorder first, then the remedies that the settings ask for."""
-    settings = spec["settings"]
-    limit = spec["env"]["max_episode_steps"]
-    found: list[BaseCallback] = [
-        Recorder(**settings, env=spec["env"]["name"], max_episode_steps=limit, seed=spec["seed"])
-    ]
+    settings, env = spec["settings"], spec["env"]
+    more = {"env": env["name"], "max_episode_steps": env["max_episode_steps"], "seed": spec["seed"]}
+    return [Recorder(**settings, **more), *remedies(settings, spec["steps"])]
+
+
+def remedies(settings: dict[str, Any], steps: int, uncounted: int = 0) -> list[BaseCallback]:
+    """Make the callbacks that the settings ask for, in a training of so many steps."""
+    found: list[BaseCallback] = []
     if settings.get("value_warmup_steps"):
-        found.append(ValueWarmup(settings["value_warmup_steps"]))
+        found.append(ValueWarmup(settings["value_warmup_steps"], uncounted))
     if "ent_coef_final" in settings:
-        found.append(
-            EntropySchedule(
-                settings.get("ent_coef", 0.0), settings["ent_coef_final"], spec["steps"]
-            )
-        )
+        first = settings.get("ent_coef", 0.0)
+        found.append(EntropySchedule(first, settings["ent_coef_final"], steps, uncounted))
     if "advantage_gamma" in settings:
         found.append(LongValueHead(settings["gamma"]))
     return found
 
 
-def evaluate(model: BaseAlgorithm, spec: dict[str, Any]) -> list[float]:
-    """Raw, undiscounted returns of fresh episodes, played by the policy that was learned.
+def evaluate(
+    model: BaseAlgorithm, spec: Spec, on_step: Callable[[], None] = lambda: None
+) -> tuple[list[float], int]:
+    """Play fresh episodes with the policy that was learned, sampling its actions as in training.
 
-    A stochastic policy samples its actions, as it does in the training curves.
+    Returns:
+        Their raw, undiscounted returns, and how many were cut for want of an episode limit.
     """
     episodes, normaliser = spec["evaluation_episodes"], model.get_vec_normalize_env()
     width = min(episodes, spec["settings"]["n_envs"])
-    envs = DummyVecEnv(
-        [lambda: Monitor(gym.wrappers.TimeLimit(raw_env(spec), LONGEST_EVALUATION))] * width
-    )
+    envs = DummyVecEnv([lambda: monitored(spec, LONGEST_EVALUATION)] * width)
     envs.seed(EVALUATION_SEED + 1000 * spec["seed"])
     # Each environment owes a fixed number, lest short episodes be counted more often.
     owed = [len(range(index, episodes, width)) for index in range(width)]
-    greedy, returns = spec["settings"]["algo"] in ("dqn", "td3", "ddpg"), []
+    greedy, returns, cut = spec["settings"]["algo"] in ("dqn", "td3", "ddpg"), [], 0
     seen: Any = envs.reset()
-    while any(owed):
+    while any(owed) and cut < MOST_CUT_EPISODES:
         actions, _ = model.predict(
             normaliser.normalize_obs(seen) if normaliser else seen, deterministic=greedy
         )
         seen, _, _, infos = envs.step(actions)
+        on_step()
         for index, info in enumerate(infos):
             if "episode" in info and owed[index]:
                 owed[index] -= 1
+                cut += info["episode"]["l"] == LONGEST_EVALUATION and "cut" in info
                 returns.append(float(info["episode"]["r"]))
     envs.close()
-    return returns
+    return returns, cut

@@ -6,11 +6,14 @@ from stable_baselines3.common.callbacks import BaseCallback
 
 
 class ValueWarmup(BaseCallback):
-    """Freezes all but the critic's own layers. A shared feature extractor is the actor's too."""
+    """Freezes all but the critic's own layers. A shared feature extractor is the actor's too.
 
-    def __init__(self, steps: int) -> None:
+    `uncounted` are the steps of this training that the model's own count leaves out.
+    """
+
+    def __init__(self, steps: int, uncounted: int = 0) -> None:
         super().__init__()
-        self._steps, self._began_at = steps, 0
+        self._steps, self._began_at = steps - uncounted, 0
 
     def _on_rollout_start(self) -> None:
         self._began_at = self.model.num_timesteps
@@ -26,6 +29,6 @@ class ValueWarmup(BaseCallback):
 
     def _freeze(self, frozen: bool) -> None:
         for name, parameter in self.model.policy.named_parameters():
-            if not name.startswith(("value_net.", "mlp_extractor.value_net.")):
+            if not name.startswith(("value_net.", "mlp_extractor.value_net.", "lstm_critic.")):
                 parameter.requires_grad_(not frozen)
                 parameter.grad = None  # The optimiser then skips it, momentum and all.

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from gammadoctor.jobs import scripts
 from gammadoctor.model.errors import InputError
 from gammadoctor.report.saving import save
+from gammadoctor.trials import scripts
 
 resource = pytest.importorskip("resource", reason="needs POSIX files and limits")
 

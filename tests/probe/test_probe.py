@@ -6,8 +6,9 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-from gammadoctor.jobs import interpreters, probing
+from gammadoctor.jobs import probing
 from gammadoctor.model.environment import Environment
+from gammadoctor.runtime import interpreters
 from tests.environments import FILE
 
 

@@ -1,3 +1,6 @@
+import shutil
+from pathlib import Path
+
 import pytest
 
 from gammadoctor.jobs import control, progress, store
@@ -16,3 +19,16 @@ def no_worker_is_left(home):
                 continue
             control.stop(job)
             assert not progress.of(job, fresh=True).active
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    """Work in a copy of one of the sample projects."""
+
+    def enter(name):
+        folder = tmp_path / "my project"
+        shutil.copytree(Path(__file__).parent / "projects" / name, folder)
+        monkeypatch.chdir(folder)
+        return folder
+
+    return enter

@@ -10,7 +10,8 @@ import pytest
 
 import gammadoctor
 from gammadoctor.folders import resource
-from gammadoctor.jobs import interpreters, progress
+from gammadoctor.jobs import progress
+from gammadoctor.runtime import interpreters
 from gammadoctor.worker import protocol, tickets
 from tests.environments import FILE
 from tests.training.waiting import QUICK, until

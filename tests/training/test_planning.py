@@ -5,32 +5,37 @@ import os
 import socket
 import subprocess
 import sys
+import time
 
 import pytest
 
 import gammadoctor
 from gammadoctor.folders import resource
-from gammadoctor.jobs import arms, baseline, catalogue, control, devices, progress, results, store
+from gammadoctor.jobs import control, progress, store
+from gammadoctor.jobs.job import Arm, Job
 from gammadoctor.model.environment import Environment
 from gammadoctor.model.errors import InputError
+from gammadoctor.report import trial_words
+from gammadoctor.trials import arms, baseline, catalogue, devices, specs, standing
 from gammadoctor.worker import protocol
 from tests.dialects.test_libraries import LIBRARIES
 
 GPUS = {"cuda:0": "A", "cuda:1": "B"}
 
 
-def stored(*statuses, **launch):
+def stored(*statuses, change=None, **launch):
     """A trial whose runs have these statuses, with no worker."""
-    job = store.Job(
+    job = Job(
         "cure",
         Environment("E"),
         catalogue.complete({}),
-        arms.with_baseline([store.Arm("fix", {"gamma": 0.9})]),
+        arms.with_baseline([Arm("fix", change or {"gamma": 0.9})]),
         100,
         [0, 1, 2],
         sys.executable,
     )
-    job = store.create(job)
+    with store.created(job) as job:
+        store.save(job, specs.of)
     for (*_, run), status in zip(job.runs(), statuses, strict=False):
         protocol.write_json(run / "status.json", status)
     protocol.write_json(
@@ -48,7 +53,7 @@ def test_a_runs_settings_become_the_baseline_and_its_fix_an_arm():
         found.settings.items()
         >= {"reward_multiplier": 1000, "n_envs": 8, "n_steps": 256, "norm_reward": False}.items()
     )
-    assert arms.chosen(arms.candidates(diagnosis.fixes, found.settings), ())[0].changes == {
+    assert arms.best(arms.candidates(diagnosis.fixes, found.settings))[0].changes == {
         "norm_reward": True
     }
 
@@ -85,16 +90,16 @@ def test_the_conservative_preset_yields_to_what_is_set():
 
 
 def test_longer_rollouts_buy_no_extra_steps():
-    job = store.Job(
+    job = Job(
         "cure",
         Environment("E"),
         catalogue.complete({"n_steps": 100}),
-        [store.Arm("a"), store.Arm("b", {"n_steps": 400})],
+        [Arm("a"), Arm("b", {"n_steps": 400})],
         950,
         [0],
         "",
     )
-    assert [job.spec(arm, 0)["steps"] for arm in job.arms] == [950, 800]
+    assert [specs.of(job, arm, 0)["steps"] for arm in job.arms] == [950, 800]
 
 
 def test_devices():
@@ -107,15 +112,59 @@ def test_devices():
         devices.place("cuda", ppo, False, dict)
 
 
-def test_a_diverged_seed_takes_the_worst_score_seen():
-    statuses = [{"state": "finished", "returns": [score]} for score in (5, 1, 6, 90, 91)]
-    result = results.of(progress.of(stored(*statuses, {"state": "diverged"})), {})
-    assert (result.arms[1].scores, result.arms[1].diverged, result.verdict) == (
-        [90, 91, 1],
-        1,
-        "inconclusive",
+def ended(*scores, **more):
+    statuses = [
+        {"state": "diverged"} if s is None else {"state": "finished", "returns": [s]}
+        for s in scores
+    ]
+    return standing.of(stored(*statuses, **more).id)
+
+
+@pytest.mark.parametrize(
+    ("scores", "verdict", "said"),
+    [
+        ((None, None, None, 1, 2, 3), "improved", "the baseline diverged on every seed"),
+        ((1, 2, 3, None, None, None), "worse", "fix diverged on every seed"),
+        ((5, 1, 6, 90, 91, None), "inconclusive", "diverged on 1 of 3"),
+        ((5, None, 6, 90, 91, 92), "improved", "diverged on 1 of 3"),
+        ((None,) * 6, "inconclusive", "every seed of every arm"),
+    ],
+)
+def test_a_diverged_seed_has_no_score_and_counts_against_its_arm(scores, verdict, said):
+    found = ended(*scores)
+    assert [score for arm in found.result.arms for score in arm.scores] == list(scores)
+    assert found.result.verdict == verdict and said in trial_words.headline(found)
+
+
+def test_there_is_no_verdict_until_every_run_is_over():
+    assert ended(1, 2, 3, 90, 91).result is None
+
+
+def test_an_arm_that_multiplies_the_reward_is_scored_on_the_baselines_scale():
+    found = ended(20, 21, 22, 200, 210, 220, change={"reward_multiplier": 10}).result
+    assert (found.verdict, found.arms[1].mean) == ("inconclusive", pytest.approx(21))
+
+
+def test_an_arm_whose_one_rollout_outlasts_the_budget_is_refused(cli):
+    said = cli.refusal(
+        "cure", "CartPole-v1", "--set", "n_steps=64", "--steps", 128, "--try", "n_steps=256"
     )
-    assert results.of(progress.of(stored(*statuses)), {}) is None
+    assert "--steps 256" in said and not list((stored().folder.parent).glob("*"))[1:]
+
+
+def test_a_silent_run_shows_no_time_left():
+    heard = {"state": "running", "step": 5, "rate": 10, "updated": time.time() - 200}
+    now = progress.of(job := stored(heard, host="another"))
+    (job.folder / "job.json").unlink()
+    assert now.seconds_left is None and "no progress for 3 min" in trial_words.state(now)
+
+
+def test_a_damaged_job_can_be_removed(cli):
+    job = stored()
+    (job.folder / "job.json").write_text('{"version": 1, "kind": "cu')
+    assert "jobs remove" in cli.refusal("jobs", "show", job.id)
+    cli("jobs", "remove", job.id)
+    assert not job.folder.exists()
 
 
 def test_a_reboot_shows_as_one():
@@ -145,6 +194,6 @@ def test_stopping_never_signals_a_process_that_reused_the_id(monkeypatch):
 
 def test_a_job_from_a_newer_version_is_left_alone(cli):
     job = stored()
-    (job.folder / "job.json").write_text(json.dumps({"version": 2}))
+    (job.folder / "job.json").write_text(json.dumps({"version": 3}))
     assert "newer" in cli.refusal("jobs", "show", job.id)
     assert cli.json("jobs")["jobs"] == []

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import gammadoctor
-from gammadoctor.jobs import catalogue
+from gammadoctor.trials import catalogue
 from tests.environments import FILE, Toy
 
 sb3 = pytest.importorskip("stable_baselines3", reason="needs the train extra")
@@ -12,7 +12,7 @@ sb3 = pytest.importorskip("stable_baselines3", reason="needs the train extra")
 import torch
 from stable_baselines3.common.logger import Logger
 
-from gammadoctor.worker import checkpoints, protocol, training, tuning
+from gammadoctor.worker import checkpoints, protocol, steward, training
 from gammadoctor.worker import run as worker_run
 from gammadoctor.worker.dual_gamma import lambda_returns
 from gammadoctor.worker.events import EventLog
@@ -78,7 +78,7 @@ def test_every_algorithm_and_policy_trains_resumes_and_scores(tmp_path, settings
         )
     if "buffer_size" in settings:
         assert again.replay_buffer.size() == model.replay_buffer.size()
-    assert len(training.evaluate(again.learn(8, reset_num_timesteps=False), run)) == 3
+    assert len(training.evaluate(again.learn(8, reset_num_timesteps=False), run)[0]) == 3
 
 
 def test_normalising_uses_the_agents_gamma_and_clips_but_scores_stay_raw():
@@ -92,7 +92,7 @@ def test_normalising_uses_the_agents_gamma_and_clips_but_scores_stay_raw():
     envs = model.get_vec_normalize_env()
     assert (envs.gamma, envs.norm_obs) == (0.9, False)
     assert envs.normalize_reward(np.array([1.0, 1e9])) == pytest.approx([envs.ret_rms.var**-0.5, 2])
-    assert training.evaluate(model, run) == [510] * 3
+    assert training.evaluate(model, run) == ([510] * 3, 0)
     assert {each["r"] for each in model.ep_info_buffer} == {510}
 
 
@@ -180,11 +180,11 @@ def test_a_nan_is_logged_before_the_run_dies(tmp_path):
 
 
 def test_checkpoints_are_made_on_the_way_and_outlast_a_nan(tmp_path, monkeypatch):
-    monkeypatch.setattr(worker_run, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(steward, "CHECKPOINT_SECONDS", 0)
     protocol.write_json(
         tmp_path / "spec.json", spec(SMALL, steps=999, length=10, fault="nan", at=100)
     )
-    assert worker_run.train(tmp_path, "cpu", lambda **_: None, lambda: False)["state"] == "diverged"
+    assert worker_run.train(tmp_path, "cpu", lambda _: None, lambda: False)["state"] == "diverged"
     (checkpoint,) = tmp_path.glob("*checkpoint*")
     assert all(
         torch.isfinite(each).all()
@@ -204,28 +204,30 @@ def test_a_checkpoint_can_be_probed_when_it_is_named(cli, tmp_path):
     ]
 
 
-@pytest.mark.parametrize(
-    ("settings", "where"),
-    [
-        (SMALL | {"use_sde": True}, {"name": "Pendulum-v1"}),
-        (SMALL, {"space": "image"}),
-        (SMALL | {"advantage_gamma": 0.9}, {"space": "dict"}),
-        (OFF | {"algo": "dqn"}, {"name": "CartPole-v1"}),
-        (OFF | {"algo": "sac"}, {"name": "Pendulum-v1"}),
-        (OFF | {"algo": "td3"}, {"name": "Pendulum-v1"}),
-    ],
-)
-def test_tuning_changes_no_bit_of_what_is_learned_even_across_a_checkpoint(
-    tmp_path, settings, where
-):
-    run, weights = spec(settings, **where), []
-    for tune in (lambda _: None, tuning.tune_model):
-        tune(model := build(run))
-        checkpoints.save(model.learn(128, training.callbacks(run)), tmp_path)
-        model = checkpoints.restore(
-            protocol.latest_checkpoint(tmp_path), run, training.training_envs(run), "cpu"
-        )
-        tune(model)
-        model.learn(128, training.callbacks(run), reset_num_timesteps=False)
-        weights.append(model.policy.parameters_to_vector())
-    assert np.array_equal(*weights)
+def test_a_stop_inside_the_last_rollout_repeats_it(tmp_path):
+    protocol.write_json(tmp_path / "spec.json", spec(SMALL | {"n_envs": 1}, steps=1, length=10))
+    assert worker_run.train(tmp_path, "cpu", lambda _: None, lambda: True) == {
+        "state": "stopped",
+        "step": 0,
+    }
+    worker_run.train(tmp_path, "cpu", lambda _: None, lambda: False)
+    assert sb3.PPO.load(protocol.latest_checkpoint(tmp_path) / "model.zip")._n_updates == 2
+
+
+def test_a_factorys_own_normaliser_does_not_reach_the_score_or_the_log(tmp_path):
+    (tmp_path / "e.py").write_text(
+        "import gymnasium as gym\n"
+        "make = lambda: gym.wrappers.NormalizeReward(gym.make('MountainCar-v0'))\n"
+    )
+    run = spec(SMALL, f"{tmp_path}/e.py:make", steps=448)
+    model, _ = trained(run)
+    assert training.evaluate(model, run)[0] == [-200] * 3
+    assert {each["r"] for each in model.ep_info_buffer} == {-200}
+
+
+@pytest.mark.parametrize(("limit", "returns", "cut"), [(None, [50] * 3, 3), (80, [70] * 9, 0)])
+def test_scoring_cuts_only_episodes_with_no_limit_and_says_so(monkeypatch, limit, returns, cut):
+    monkeypatch.setattr(training, "LONGEST_EVALUATION", 50)
+    run = spec(SMALL | {"n_envs": 1}, length=70) | {"evaluation_episodes": 9}
+    run["env"]["max_episode_steps"] = limit
+    assert training.evaluate(build(run), run) == (returns, cut)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from gammadoctor.jobs import statistics
+from gammadoctor.trials import statistics
 
 SCORES = {
     "normal": lambda random, size: random.normal(0, 1, size),

@@ -94,6 +94,8 @@ def test_a_trial_from_the_verdict_outlives_the_window(window, drop, qtbot, saved
     form = QApplication.activeModalWidget()
     assert form.where.name.currentText() == "CartPole-v1"
     assert form.fixes.item(0).text() == "smaller_updates: learning_rate 0.1 → 3e-4"
+    assert [form.fixes.item(n).checkState() for n in range(2)] == [Qt.CheckState.Checked] * 2
+    form.fixes.item(1).setCheckState(Qt.CheckState.Unchecked)
     retype(qtbot, form.steps, "lots")
     form.start.click()
     assert "whole number" in form.message.text()

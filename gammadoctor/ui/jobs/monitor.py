@@ -1,37 +1,29 @@
 """Polls the job store. The window only watches it, so jobs outlive the window."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from gammadoctor.jobs import processes, progress, results, store
-from gammadoctor.jobs.progress import Progress
-from gammadoctor.jobs.results import Result
-from gammadoctor.model.diagnosis import Diagnosis
+from gammadoctor.jobs import store
 from gammadoctor.model.errors import InputError
+from gammadoctor.trials import standing
+from gammadoctor.trials.standing import Standing
 from gammadoctor.ui.kit.background import Background
+from gammadoctor.worker import console
 
 if TYPE_CHECKING:  # It imports Numba.
-    from gammadoctor.jobs.watching import Watch
+    from gammadoctor.trials.watching import Watch
 
 POLL_MS = 1000
 
-
-@dataclass(frozen=True)
-class Standing:
-    """One job. Only the job in view has diagnoses and console output."""
-
-    progress: Progress
-    result: Result | None
-    diagnoses: Mapping[Path, Diagnosis] = field(default_factory=dict)
-    consoles: Sequence[str] = ()
+_Found = tuple[dict[str, Standing], list[str], Sequence[str]]
 
 
 class Monitor(QObject):
+    """Only the job in view has diagnoses, and the `consoles` of its runs."""
+
     updated = Signal()
 
     def __init__(self, parent: QObject) -> None:
@@ -39,6 +31,7 @@ class Monitor(QObject):
         self.jobs: dict[str, Standing] = {}
         self.problems: list[str] = []
         self.in_view = ""
+        self.consoles: Sequence[str] = ()
         self._watch: tuple[str, Watch] | None = None
         self._finished: dict[str, Standing] = {}  # These never change again.
         self.looking = Background(self, self._take)
@@ -52,34 +45,30 @@ class Monitor(QObject):
     def stop(self) -> None:
         self._timer.stop()
 
-    def _look(self, in_view: str) -> tuple[dict[str, Standing], list[str]]:
+    def _look(self, in_view: str) -> _Found:
         found, problems = {}, []
         for job_id in store.ids():
             try:
-                found[job_id] = self._finished.get(job_id) or self._brief(job_id)
+                found[job_id] = self._in_full(job_id) if job_id == in_view else self._brief(job_id)
             except InputError as error:
                 problems.append(str(error))
-        if in_view in found:
-            found[in_view] = self._in_full(found[in_view].progress)
-        return found, problems
+        runs = found[in_view].progress.runs if in_view in found else ()
+        return found, problems, [console.tail(run.folder / "console.log") for run in runs]
 
     def _brief(self, job_id: str) -> Standing:
-        now = progress.of_id(job_id)
-        standing = Standing(now, results.of(now, {}))
-        if now.state == "finished":
-            self._finished[job_id] = standing
-        return standing
+        found = self._finished.get(job_id) or standing.of(job_id)
+        if found.result:
+            self._finished[job_id] = found
+        return found
 
-    def _in_full(self, now: Progress) -> Standing:
-        from gammadoctor.jobs.watching import Watch
+    def _in_full(self, job_id: str) -> Standing:
+        from gammadoctor.trials.watching import Watch
 
-        if self._watch is None or self._watch[0] != now.job.id:
-            self._watch = now.job.id, Watch(now.job)
-        diagnoses = self._watch[1].refresh()
-        consoles = [processes.tail(run.folder / "console.log") for run in now.runs]
-        return Standing(now, results.of(now, diagnoses), diagnoses, consoles)
+        if self._watch is None or self._watch[0] != job_id:
+            self._watch = job_id, Watch()
+        return standing.of(job_id, self._watch[1])
 
-    def _take(self, found: tuple[dict[str, Standing], list[str]]) -> None:
-        if found != (self.jobs, self.problems):
-            self.jobs, self.problems = found
+    def _take(self, found: _Found) -> None:
+        if found != (self.jobs, self.problems, self.consoles):
+            self.jobs, self.problems, self.consoles = found
             self.updated.emit()

@@ -2,21 +2,23 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QMessageBox, QStackedWidget, QWidget
 
-from gammadoctor.jobs import control, results, scripts
-from gammadoctor.jobs.baseline import Baseline
-from gammadoctor.jobs.store import Job
+from gammadoctor.jobs import control
+from gammadoctor.jobs.job import Job
 from gammadoctor.model.diagnosis import Fix
-from gammadoctor.report import trials
+from gammadoctor.report import trial_words, trials
 from gammadoctor.report.saving import save
+from gammadoctor.trials import launching, results, scripts, watching
+from gammadoctor.trials.request import Request
+from gammadoctor.trials.standing import Standing
 from gammadoctor.ui import exporting
 from gammadoctor.ui.jobs.detail import JobDetail
-from gammadoctor.ui.jobs.monitor import Monitor, Standing
-from gammadoctor.ui.jobs.request import Request
+from gammadoctor.ui.jobs.monitor import Monitor
 from gammadoctor.ui.kit.background import Background
 from gammadoctor.ui.kit.plot import Plot
 from gammadoctor.ui.kit.widgets import (
@@ -42,7 +44,7 @@ class JobsPage(QWidget):
         self.list.setSpacing(4)
         self.stop = button("Stop", partial(self._do, control.stop))
         self.resume = button("Resume", partial(self._do, control.resume), "primary")
-        self.more = button("Try more seeds", partial(self._do, control.more_seeds), "primary")
+        self.more = button("Try more seeds", partial(self._do, launching.more_seeds), "primary")
         self.train = button("Train the best…", self._train_best, "primary")
         self.remove = button("Delete…", self._confirm_removal)
         self.script = button("Export script…", self._export_script)
@@ -107,10 +109,10 @@ class JobsPage(QWidget):
             self.list.addItem("") if self.list.count() < len(self._ids) else self.list.takeItem(0)
         for number, each in enumerate(monitor.jobs.values()):
             now, result = each.progress, each.result
-            state = result.verdict if result and now.job.kind == "cure" else trials.standing(now)
+            state = result.verdict if result and now.job.kind == "cure" else trial_words.state(now)
             day = time.strftime("%d %b %H:%M", time.localtime(now.job.created))
             self.list.item(number).setText(
-                f"{trials.title(now.job)}\n{trials.mark(now, result)[0]} {state} · {day}"
+                f"{trial_words.title(now.job)}\n{trial_words.mark(each)[0]} {state} · {day}"
             )
         shown = monitor.in_view in monitor.jobs
         self.list.setCurrentRow(self._ids.index(monitor.in_view) if shown else -1)
@@ -119,7 +121,7 @@ class JobsPage(QWidget):
         self._stack.setCurrentWidget(self.detail if shown else self._empty)
         if shown:
             now, result = self.standing.progress, self.standing.result
-            self.detail.show_job(self.standing)
+            self.detail.show_job(self.standing, monitor.consoles)
             self.stop.setVisible(now.active)
             self.stop.setEnabled(now.state != "stopping")
             self.resume.setVisible(now.resumable)
@@ -129,9 +131,8 @@ class JobsPage(QWidget):
             self.train.setVisible(settled)
             self.remove.setVisible(not now.active)
             self.diagnose.setEnabled(bool(self.standing.diagnoses))
-            self.more.setVisible(
-                now.job.kind == "cure" and result is not None and result.verdict == "inconclusive"
-            )
+            self.more.setVisible(trials.wants_more_seeds(self.standing))
+            self.script.setVisible(now.job.command is None)
 
     def _do(self, action: Callable[[Job], object]) -> None:
         Background(self, self._done).run(partial(action, self.standing.progress.job))
@@ -145,14 +146,24 @@ class JobsPage(QWidget):
     def _train_best(self) -> None:
         job = self.standing.progress.job
         arm = results.best_arm(job, self.standing.result)
-        found, fix = (
-            Baseline(dict(job.settings), steps=job.steps),
-            Fix(arm.name, "", "", arm.changes),
+        request = Request(
+            "train",
+            offered=[Fix(arm.name, "", "", arm.changes)],
+            steps=job.steps or None,
+            python=job.python,
         )
-        self.launch_wanted.emit(Request("train", found, [fix], job.environment, job.python))
+        if job.command:
+            words = [*map("=".join, job.command.variables.items()), *job.command.words]
+            own = job.command.base.changes
+            request = replace(request, command=words, project=job.command.project, settings=own)
+        else:
+            request = replace(request, environment=job.environment, settings=job.settings)
+        self.launch_wanted.emit(request)
 
     def _open_runs(self) -> None:
-        self.open_wanted.emit([self.standing.progress.job.folder / "runs"])
+        self.open_wanted.emit(
+            [path for run in self.standing.progress.runs for path in watching.logs_of(run)]
+        )
 
     def _confirm_removal(self) -> None:
         job = self.standing.progress.job
@@ -163,7 +174,7 @@ class JobsPage(QWidget):
             )
             == QMessageBox.StandardButton.Yes
         ):
-            Background(self, self._done).run(partial(control.remove, job))
+            Background(self, self._done).run(partial(control.remove, job.id))
 
     def _export_script(self) -> None:
         job, arm = (

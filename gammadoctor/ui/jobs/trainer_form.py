@@ -6,10 +6,11 @@ from functools import partial
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QCheckBox, QLayout, QWidget
 
-from gammadoctor.jobs import interpreters, provision, typed
-from gammadoctor.jobs.interpreters import Interpreter
-from gammadoctor.jobs.store import Cluster
+from gammadoctor import typed
 from gammadoctor.model.errors import InputError
+from gammadoctor.runtime import interpreters, provision
+from gammadoctor.runtime.interpreters import Interpreter
+from gammadoctor.runtime.slurm import Cluster
 from gammadoctor.ui.environment_form import EnvironmentForm
 from gammadoctor.ui.kit.background import Background
 from gammadoctor.ui.kit.widgets import (
@@ -32,7 +33,7 @@ class TrainerForm(QObject):
 
     def __init__(self, parent: QWidget, where: EnvironmentForm) -> None:
         super().__init__(parent)
-        self._where, self._closed = where, False
+        self._where, self._closed, self.needs_sb3 = where, False, True
         self.device, self.status = choice("Device"), label(kind="small", wrap=True)
         self.create = button("Create a training environment", self._create)
         self.create.setToolTip("Downloads PyTorch and Stable-Baselines3: up to 3 GB.")
@@ -86,7 +87,7 @@ class TrainerForm(QObject):
         if python.path != self._where.interpreter():
             return
         try:
-            python.require(interpreters.FOR_TRAINING)
+            python.require(interpreters.FOR_TRAINING if self.needs_sb3 else ("python",))
         except InputError as error:
             self._fail(error)
             return
@@ -96,16 +97,18 @@ class TrainerForm(QObject):
             if python.devices
             else "no GPU"
         )
-        self._say(
-            f"Stable-Baselines3 {python.versions['stable_baselines3']}, torch "
-            f"{python.versions.get('torch')}, {gpus}.",
-            "",
-        )
+        titles = {"stable_baselines3": "Stable-Baselines3", "torch": "torch"}
+        has = [
+            f"{title} {python.versions[k]}" for k, title in titles.items() if k in python.versions
+        ]
+        self._say(f"{', '.join([*has, gpus]) if has else 'It has no torch'}.", "")
 
     def _list_devices(self, devices: dict[str, str]) -> None:
         self.device.clear()
         for name, text in {
-            "auto": "the likely faster for this set-up",
+            "auto": "the likely faster for this set-up"
+            if self.needs_sb3
+            else "as the command chooses",
             "cpu": "",
             **devices,
         }.items():
@@ -130,7 +133,7 @@ class TrainerForm(QObject):
         self._busy.hide()
         if not isinstance(error, InputError):
             raise error
-        self._offer.show()
+        self._offer.setVisible(self.needs_sb3)
         self._say(str(error), "bad")
 
     def _say(self, text: str, tone: str) -> None:

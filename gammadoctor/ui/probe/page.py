@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from gammadoctor.jobs import baseline, probing
+from gammadoctor.jobs import probing
 from gammadoctor.model.episodes import Recording
 from gammadoctor.model.errors import InputError
 from gammadoctor.report import probes
-from gammadoctor.ui.jobs.request import Request
+from gammadoctor.trials.request import Request
 from gammadoctor.ui.kit import errors
 from gammadoctor.ui.kit.background import Background
 from gammadoctor.ui.kit.plot import Plot
@@ -130,7 +130,12 @@ class ProbePage(QWidget):
     def _launch(self, kind: str) -> None:
         verdict, survey = self.results.verdict, self.results.survey
         if verdict is not None and survey is not None:
-            found = baseline.Baseline({"algo": "ppo", "gamma": verdict.gamma})
             self.launch_wanted.emit(
-                Request(kind, found, verdict.fixes, survey.recording.environment, self._python)
+                Request(
+                    kind,
+                    environment=survey.recording.environment,
+                    settings={"gamma": verdict.gamma},
+                    offered=verdict.fixes,
+                    python=self._python,
+                )
             )

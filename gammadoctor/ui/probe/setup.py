@@ -5,7 +5,7 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFileDialog, QFrame, QWidget
 
-from gammadoctor.jobs import typed
+from gammadoctor import typed
 from gammadoctor.jobs.probing import MOST_EPISODES, MOST_STEPS, Probe
 from gammadoctor.ui.environment_form import EnvironmentForm
 from gammadoctor.ui.kit.widgets import (

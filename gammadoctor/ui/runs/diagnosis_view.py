@@ -146,7 +146,7 @@ class DiagnosisView(QWidget):
         findings = outline.of_findings(diagnosis.findings, diagnosis.step_unit)
         return [
             *(findings if diagnosis.findings else outline.of_nothing_found(diagnosis)),
-            *outline.of_fixes(diagnosis.fixes),
+            *outline.of_fixes(diagnosis.fixes, diagnosis.trials),
             *outline.of_advice(diagnosis.advice),
             *outline.of_published(diagnosis),
             *outline.of_files(diagnosis),

@@ -97,6 +97,14 @@ class Follower:
         """Take these settings files for those of the run in that folder."""
         self._orders.put(partial(self._attach, path, files))
 
+    def diagnose_again(self, folder: Path) -> None:
+        """Diagnose the runs in this real folder again, as after a trial of their fix."""
+        self._orders.put(
+            lambda: self._diagnose_again(
+                [p for p in self._project.runs if p.name == folder.name and p.resolve() == folder]
+            )
+        )
+
     def cancel(self) -> None:
         """Stop opening. What has been loaded stays, but is not followed."""
         self._cancels += 1

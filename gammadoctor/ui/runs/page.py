@@ -6,11 +6,10 @@ from pathlib import Path
 from PySide6.QtCore import QItemSelectionModel, Qt, QTimer, Signal
 from PySide6.QtWidgets import QSplitter, QStackedWidget, QTabWidget
 
-from gammadoctor.jobs import baseline
 from gammadoctor.model.diagnosis import Diagnosis, Severity
 from gammadoctor.model.run import RunKey
 from gammadoctor.report import phrases
-from gammadoctor.ui.jobs.request import Request
+from gammadoctor.trials.request import Request
 from gammadoctor.ui.kit.plot import Plot
 from gammadoctor.ui.kit.widgets import column, field, label, panel
 from gammadoctor.ui.runs.compare_view import CompareView
@@ -148,7 +147,7 @@ class RunsPage(QSplitter):
 
     def _launch(self, kind: str) -> None:
         if diagnosis := self.diagnosis.diagnosis:
-            self.launch_wanted.emit(Request(kind, baseline.recovered(diagnosis), diagnosis.fixes))
+            self.launch_wanted.emit(Request(kind, run=diagnosis))
 
     def _enter_gamma(self, gamma: float | None) -> None:
         self.gammas_entered.emit({entry.key: gamma for entry in self.selected()})

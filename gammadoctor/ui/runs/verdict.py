@@ -35,12 +35,13 @@ class Verdict(QFrame):
         self.reach, self._origin = shrinking(label(kind="note")), label(kind="note")
         self._origin.setMaximumWidth(420)
         self._gamma_row = panel(row(label("γ"), self.gamma, (self.reach, 1)))
-        self.candidates = Candidates()
+        self.candidates, self.trial = Candidates(), label(wrap=True)
         card(
             column(
                 self.headline,
                 self.candidates,
                 self.fix,
+                self.trial,
                 row((self._gamma_row, 1), self._origin),
                 spacing=6,
             ),
@@ -56,6 +57,10 @@ class Verdict(QFrame):
         set_tone(self, theme.tone(diagnosis.severity))
         self.candidates.show_diagnosis(diagnosis)
         self.fix.show_fixes(diagnosis.fixes)
+        self.trial.setVisible(bool(diagnosis.trials))
+        for trial in diagnosis.trials[:1]:
+            self.trial.setText(f"Its latest trial: {trial.summary}")
+            set_tone(self.trial, "good" if trial.proven else "")
         self._origin.setText(phrases.origin(diagnosis))
         self._origin.setToolTip(tooltip(str(diagnosis.run.path)))
         self._gamma_row.setVisible(diagnosis.horizon is not None)

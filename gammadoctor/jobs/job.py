@@ -1,0 +1,186 @@
+"""What a job is made of, as it is stored."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from pathlib import Path
+from typing import Any, Self
+
+from gammadoctor.folders import jobs_folder
+from gammadoctor.model.environment import Environment
+from gammadoctor.model.run import Value
+from gammadoctor.runtime.slurm import Cluster
+
+BASELINE = "baseline"
+
+
+class Way(StrEnum):
+    """How a value gets into a command."""
+
+    PLACEHOLDER = "placeholder"
+    FLAG = "flag"
+    SWITCH = "switch"  # A flag with no value, which is there or not.
+    OVERRIDE = "override"  # Hydra's.
+    YAML = "yaml"
+
+
+@dataclass(frozen=True)
+class Edit:
+    """One value, under the command's own name for it. Only an edit of YAML has a `file`."""
+
+    way: Way
+    name: str
+    value: Value = None
+    file: str = ""
+
+
+@dataclass(frozen=True)
+class Arm:
+    """One configuration: the baseline with some changes.
+
+    Attributes:
+        edits: What makes the changes in a command.
+        hooked: The changes that are made inside the command's Python process instead.
+        code: The command or the lines that would make the changes permanent.
+    """
+
+    name: str
+    changes: Mapping[str, Any] = field(default_factory=dict)
+    edits: Sequence[Edit] = ()
+    hooked: Mapping[str, Any] = field(default_factory=dict)
+    code: str = ""
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Self:
+        return cls(**{**data, "edits": [Edit(**each) for each in data.get("edits", ())]})
+
+
+@dataclass(frozen=True)
+class Options:
+    """What a command can be told.
+
+    Attributes:
+        flags: From its --help: each flag, and whether it takes a value.
+        overrides: Hydra's configuration, by dotted path.
+        files: The text of each YAML file that it reads, by its absolute path.
+    """
+
+    flags: Mapping[str, bool] = field(default_factory=dict)
+    overrides: Mapping[str, str] = field(default_factory=dict)
+    files: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Command:
+    """The user's own training command, and what a rehearsal showed of it.
+
+    Attributes:
+        base: What every run is given: the settings and the steps that the user asked for.
+        seed: The edits that set the seed, less their value.
+        library: As a diagnosis names it; empty for a home-made trainer.
+        model: Where an SB3 script builds its model; empty for any other trainer.
+        scheduled: The settings that follow a schedule there.
+
+    The rest are as in the worker's `CommandSpec`.
+    """
+
+    words: Sequence[str]
+    project: str
+    variables: Mapping[str, str] = field(default_factory=dict)
+    options: Options = field(default_factory=Options)
+    base: Arm = field(default_factory=lambda: Arm(BASELINE))
+    seed: Sequence[Edit] = ()
+    library: str = ""
+    model: str = ""
+    scheduled: Sequence[str] = ()
+    device: str = ""
+    calls: int = 0
+    stretch: float = 1.0
+    most_steps: int = 0
+
+    @property
+    def sb3(self) -> bool:
+        return bool(self.model)
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Self:
+        parts = {"options": Options(**data["options"]), "base": Arm.from_json(data["base"])}
+        return cls(**{**data, **parts, "seed": [Edit(**each) for each in data["seed"]]})
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The user's run that a job began from, with its curve of `signal`, thinned."""
+
+    path: str
+    name: str
+    attempt: int
+    signal: str
+    steps: Sequence[float]
+    values: Sequence[float]
+    diverged: bool
+
+
+@dataclass(frozen=True)
+class Job:
+    """A corrected run (`train`), a trial (`cure`) or a gamma `sweep`.
+
+    Attributes:
+        environment: For a `command`, only its name, if that is known.
+        settings: The baseline's. For the built-in trainer they are complete.
+        steps: Of each run; 0 if a command has not shown how long it trains.
+        cwd: Where it was launched, which is where `module:Id` is looked for.
+        least_gain: In units of return; by default, a share of the baseline's.
+        planning: The other arms are still to be found, from a probe and the baseline's logs.
+        stands_in_for: The trainer of the `origin`, if the built-in one is not that.
+    """
+
+    kind: str
+    environment: Environment
+    settings: Mapping[str, Any]
+    arms: Sequence[Arm]
+    steps: int
+    seeds: Sequence[int]
+    python: str
+    cwd: str = ""
+    devices: Sequence[str] = ("cpu",)
+    device_reason: str = ""
+    cluster: Cluster | None = None
+    evaluation_episodes: int = 20
+    least_gain: float | None = None
+    planning: bool = False
+    notes: Sequence[str] = ()
+    id: str = ""
+    created: float = 0.0
+    command: Command | None = None
+    origin: Origin | None = None
+    stands_in_for: str = ""
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Self:
+        """Read either version. The second only added fields."""
+        parts = {
+            "environment": Environment(**data["environment"]),
+            "arms": [Arm.from_json(each) for each in data["arms"]],
+            "cluster": data["cluster"] and Cluster(**data["cluster"]),
+            "command": data.get("command") and Command.from_json(data["command"]),
+            "origin": data.get("origin") and Origin(**data["origin"]),
+        }
+        return cls(**{**data, **parts})
+
+    @property
+    def folder(self) -> Path:
+        return jobs_folder() / self.id
+
+    @property
+    def name(self) -> str:
+        """What Slurm knows it by."""
+        return f"gammadoctor-{self.id}"
+
+    def runs(self) -> list[tuple[Arm, int, Path]]:
+        """Arm by arm, so that a run keeps its place when arms are added."""
+        return [
+            (arm, seed, self.folder / "runs" / arm.name / f"seed-{seed}")
+            for arm in self.arms
+            for seed in self.seeds
+        ]

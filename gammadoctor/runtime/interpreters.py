@@ -1,0 +1,155 @@
+"""Finds the user's Pythons, and asks one what it has. Nothing of ours is installed in them."""
+
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from gammadoctor import preferences
+from gammadoctor.folders import data_folder
+from gammadoctor.model.errors import InputError
+from gammadoctor.runtime import processes
+from gammadoctor.worker.protocol import read_json
+
+OLDEST = {
+    "python": (3, 9),
+    "gymnasium": (0, 29),
+    "stable_baselines3": (2, 4),
+    "tensorboard": (2, 9),
+}
+FOR_PROBING, FOR_TRAINING = ("python", "gymnasium"), tuple(OLDEST)
+
+_ANSWER_SECONDS = 120  # torch on a cold network drive.
+_HOMES = (".virtualenvs", ".venvs", "venvs", ".conda/envs", ".pyenv/versions", "micromamba/envs")
+
+
+class NoTrainer(InputError):
+    """No known interpreter has Stable-Baselines3."""
+
+
+@dataclass(frozen=True)
+class Interpreter:
+    """What a Python answered. `devices` maps torch's name for an accelerator to its model."""
+
+    path: str
+    versions: Mapping[str, str]
+    devices: Mapping[str, str]
+
+    def require(self, names: tuple[str, ...]) -> None:
+        for name in names:
+            package, have, oldest = name.replace("_", "-"), self.versions.get(name), OLDEST[name]
+            if have is None or tuple(map(int, re.findall(r"\d+", have)[:2])) < oldest:
+                need = f"{package} {'.'.join(map(str, oldest))} or later"
+                raise InputError(
+                    f"{self.path} needs {need}, and has {have or 'none'}; install it there, or "
+                    "choose another Python."
+                )
+
+
+def managed_folder() -> Path:
+    """Where the app creates a training environment."""
+    return data_folder() / "training-environment"
+
+
+def python_in(prefix: Path) -> str | None:
+    """An environment's interpreter. It is not resolved: the link is what selects a venv."""
+    candidates = (prefix / name for name in ("bin/python", "Scripts/python.exe", "python.exe"))
+    return next((str(each) for each in candidates if os.path.isfile(each)), None)
+
+
+def known() -> list[str]:
+    """The app's own Python first, then every venv and conda environment that can be found."""
+    chosen = [os.environ.get("GAMMADOCTOR_PYTHON"), preferences.read().get("python")]
+    found = [
+        processes.own_python(),
+        *(p for p in chosen if isinstance(p, str) and os.path.isfile(p)),
+    ]
+    return list(dict.fromkeys([*found, *filter(None, map(python_in, _prefixes()))]))
+
+
+def can_train(python: str) -> bool:
+    """Whether SB3 seems to be installed, judged without running anything."""
+    if python == processes.own_python():
+        return find_spec("stable_baselines3") is not None
+    folder = Path(python).parent
+    places = (
+        "lib/python*/site-packages/stable_baselines3*",
+        "Lib/site-packages/stable_baselines3*",
+    )
+    return any(any(prefix.glob(place)) for prefix in (folder, folder.parent) for place in places)
+
+
+def named(text: str | None, for_training: bool = False) -> str:
+    """The interpreter for a path, an environment's folder or a command; or the default one."""
+    if not text and for_training:
+        stated = os.environ.get("GAMMADOCTOR_PYTHON")
+        last = preferences.read().get("python")
+        text = stated or next(
+            (p for p in sorted(known(), key=lambda p: p != last) if can_train(p)), None
+        )
+        if text is None:
+            raise NoTrainer(
+                "No Python with Stable-Baselines3 was found; name one with --python, or let "
+                "`gammadoctor pythons create` make one."
+            )
+    if not text:
+        return processes.own_python()
+    path = os.path.expanduser(text)
+    found = python_in(Path(path)) if os.path.isdir(path) else shutil.which(path)
+    if found is None:
+        raise InputError(
+            f"{text} is not a Python that can be run; `gammadoctor pythons` lists those found."
+        )
+    return os.path.abspath(found)
+
+
+@cache
+def environment_ids() -> list[str]:
+    """Those that the app's own Gymnasium has registered."""
+    return list(_ask(processes.own_python(), "environments")["environments"])
+
+
+def inspect(python: str, devices: bool = False) -> Interpreter:
+    """Ask a Python for its versions. Asking for devices imports torch, which takes seconds."""
+    found = _ask(python, "devices" if devices else "")
+    return Interpreter(python, found["versions"], found["devices"])
+
+
+def _ask(python: str, about: str) -> dict[str, Any]:
+    with tempfile.TemporaryDirectory(prefix="gammadoctor-") as folder:
+        command = processes.worker_command(python, "inspect", folder, about)
+        with processes.start(command, subprocess.PIPE, folder) as process:
+            try:
+                said = process.communicate(timeout=_ANSWER_SECONDS)[0].decode(errors="replace")
+            except subprocess.TimeoutExpired:
+                processes.kill(psutil.Process(process.pid))
+                said = f"no answer in {_ANSWER_SECONDS} s"
+        found = read_json(Path(folder, "found.json"))
+    if not found:
+        last = said.strip().rpartition("\n")[2] or "no answer"
+        raise InputError(
+            f"{python} is not a working Python 3.9 or later ({last[:200]}); choose another."
+        )
+    return found
+
+
+def _prefixes() -> Iterator[Path]:
+    yield managed_folder()
+    yield from (
+        Path(os.environ[name]) for name in ("VIRTUAL_ENV", "CONDA_PREFIX") if os.environ.get(name)
+    )
+    yield from (Path.cwd() / name for name in (".venv", "venv", "env", ".pixi/envs/default"))
+    home = Path.home()
+    if os.path.isfile(listed := home / ".conda/environments.txt"):
+        yield from map(Path, filter(None, listed.read_text("utf-8-sig", "replace").splitlines()))
+    for name in _HOMES:
+        yield from sorted((home / name).glob("*"))

@@ -1,0 +1,102 @@
+"""Sends tasks to Slurm as one array, through its own commands, on a shared file system."""
+
+import re
+import shlex
+import subprocess
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from gammadoctor.model.errors import InputError
+from gammadoctor.runtime import processes
+
+_ANSWER_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Cluster:
+    """What each task asks Slurm for."""
+
+    partition: str = ""
+    gpus: int = 0
+    time_limit: str = ""
+
+
+def checked(cluster: Cluster) -> Cluster:
+    if not re.fullmatch(r"[\w.,+-]*", cluster.partition):
+        raise InputError(
+            f"{cluster.partition!r} is not the name of a partition; `sinfo` lists them."
+        )
+    if not re.fullmatch(r"((\d+-)?\d+(:\d+){0,2})?", cluster.time_limit):
+        raise InputError(
+            f"The time limit is {cluster.time_limit!r}, but Slurm takes minutes, H:MM:SS or D-HH."
+        )
+    return cluster
+
+
+def submit(
+    name: str,
+    cluster: Cluster,
+    command: Sequence[str],
+    tasks: Sequence[int],
+    folder: Path,
+    cwd: str,
+) -> str:
+    """Queue the command once for each task, whose number ends it. Return the array's id."""
+    script = folder / "slurm.sh"
+    script.write_text(
+        f"#!/bin/sh\ncd {shlex.quote(cwd)} || true\nexec {shlex.join(command)} "
+        '"$SLURM_ARRAY_TASK_ID"\n',
+        encoding="utf-8",
+    )
+    options = {
+        "job-name": name,
+        "array": ",".join(map(str, tasks)),
+        "chdir": str(folder),
+        "output": "slurm-%a.log",
+        "open-mode": "append",
+        "cpus-per-task": "1",
+        "partition": cluster.partition,
+        "time": cluster.time_limit,
+        "gres": f"gpu:{cluster.gpus}" if cluster.gpus else "",
+    }
+    flags = [f"--{name}={value}" for name, value in options.items() if value]
+    return (
+        _ask(command[0], "sbatch", "--parsable", "--requeue", *flags, str(script))
+        .strip()
+        .partition(";")[0]
+    )
+
+
+def alive(name: str, python: str) -> dict[int, str]:
+    """Slurm's state for each task that it still has. They are found by name, as ids get reused."""
+    listing = _ask(python, "squeue", "--noheader", "--array", f"--name={name}", "--format=%K %T")
+    return {int(task): state for task, state in re.findall(r"^(\d+) (\w+)", listing, re.M)}
+
+
+def cancel(name: str, python: str) -> None:
+    _ask(python, "scancel", f"--name={name}")
+
+
+def _ask(python: str, *command: str) -> str:
+    try:
+        done = subprocess.run(
+            command,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=_ANSWER_SECONDS,
+            env=processes.child_environment(python),
+        )
+    except OSError as error:
+        raise InputError(
+            f"{command[0]} was not found; use Slurm from one of the cluster's login nodes."
+        ) from error
+    except subprocess.TimeoutExpired as error:
+        raise InputError(
+            f"{command[0]} gave no answer in {_ANSWER_SECONDS} s; try again later."
+        ) from error
+    if done.returncode:
+        raise InputError(f"Slurm refused: {' '.join(done.stderr.split())[:300]}")
+    return done.stdout

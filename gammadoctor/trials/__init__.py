@@ -1,0 +1,1 @@
+"""What to train, and what it showed: arms, trainers, scores and statistics."""

@@ -1,0 +1,224 @@
+"""Plans a job for the user's own command, from a snapshot of its project and a rehearsal."""
+
+import math
+import os
+import re
+import shutil
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from gammadoctor.dialects.translate import Reading
+from gammadoctor.jobs.job import BASELINE, Arm, Command, Edit, Job, Way
+from gammadoctor.model.environment import Environment
+from gammadoctor.model.errors import InputError
+from gammadoctor.model.settings import Settings, number
+from gammadoctor.model.words import literal
+from gammadoctor.runtime import interpreters, processes, snapshot
+from gammadoctor.trials import baseline, catalogue, delivery, devices, edits, rehearsal, specs
+from gammadoctor.trials.rehearsal import OnWait, Seen
+from gammadoctor.trials.request import DEFAULT_STEPS, Request
+
+_PYTHON = re.compile(r"python[\d.]*(\.exe)?", re.IGNORECASE)
+_SHELL_WORDS = ("|", "||", "&&", ";", ">", ">>", "2>&1", "&")
+
+
+def planned(job: Job, request: Request, on_wait: OnWait) -> tuple[Job, Callable[[Job, Arm], Arm]]:
+    """Fill in the command and its baseline. Also return what readies an arm for it."""
+    command, python = _understood(request)
+    interpreters.inspect(python).require(("python",))
+    overrides = catalogue.checked(request.settings)
+    marked = _placeholder_values(command, request, overrides)
+    command = replace(
+        command,
+        base=Arm(BASELINE, edits=[Edit(Way.PLACEHOLDER, k, v) for k, v in marked.items()]),
+        seed=delivery.of_extent(command, "seed", 0, None),
+        device="cpu" if job.cluster or request.device == "cpu" else "",
+    )
+    job = replace(job, python=python, cwd=command.project, command=command)
+    snapshot.take(Path(command.project), job.folder / "project")
+    seen = rehearsal.rehearse(job, command, on_wait)
+    rehearsal.require_started(seen)
+    job = replace(job, steps=job.steps or marked.get("steps", 0))
+    if "settings" in seen.sighting:
+        job = _of_sb3(job, command, seen, request)
+    else:
+        job = _of_another(job, command, seen, request, on_wait)
+    assert job.command
+    prepare = partial(delivery.delivered, reading=seen.reading)
+    given = {k: v for k, v in overrides.items() if (k, v) != ("algo", job.settings["algo"])}
+    base = prepare(job, Arm(BASELINE, given))
+    base = replace(base, edits=[*job.command.base.edits, *base.edits], code="")
+    settings = {**job.settings, **{k: v for k, v in marked.items() if k != "steps"}, **given}
+    if "gamma" in given and "norm_gamma" in job.settings:
+        settings["norm_gamma"] = given.get("norm_gamma", given["gamma"])
+    notes = [*job.notes, *_departures(settings, given, request)]
+    job = replace(job, command=replace(job.command, base=base), settings=settings, notes=notes)
+    return _placed(_limited(job, request), seen, request.device), prepare
+
+
+def _understood(request: Request) -> tuple[Command, str]:
+    """Split off leading variables, and find the program and the Python that it runs in."""
+    if isinstance(request.command, str):
+        raise InputError("The command must be a list of words, such as ['python', 'train.py'].")
+    project = Path(os.path.expanduser(request.project or ".")).resolve()
+    if not project.is_dir():
+        raise InputError(f"{project} is not a folder; give the project's with --project.")
+    words, variables = [os.fspath(each) for each in request.command], {}
+    while words and re.match(r"[A-Za-z_]\w*=", words[0]):
+        name, _, variables[name] = words.pop(0).partition("=")
+    if not words or any(each in _SHELL_WORDS for each in words):
+        raise InputError("The command is run without a shell; give one program and its arguments.")
+    if words[0].endswith(".py") and (project / words[0]).is_file():
+        words.insert(0, "python")
+    first = os.path.expanduser(words[0])
+    is_python = bool(_PYTHON.fullmatch(os.path.basename(first)))
+    chosen = interpreters.named(request.python) if request.python else None
+    path = processes.child_environment(chosen or processes.own_python())["PATH"]
+    program = shutil.which(project / first if os.path.dirname(first) else first, path=path)
+    if is_python and not os.path.dirname(first):
+        program = chosen or program or interpreters.named(None, for_training=True)
+    if program is None:
+        raise InputError(f"{words[0]} is not a program that can be run from {project}.")
+    if is_python:
+        words[0] = python = os.path.abspath(program)
+        if processes.FROZEN and python == processes.own_python():
+            raise InputError("Choose the Python that your script runs in, with --python.")
+    else:
+        beside = shutil.which("python", path=os.path.dirname(os.path.abspath(program)))
+        python = chosen or beside or shutil.which("python") or processes.own_python()
+    return Command(words, str(project), variables), python
+
+
+def _placeholder_values(
+    command: Command, request: Request, overrides: Mapping[str, Any]
+) -> dict[str, Any]:
+    saved = baseline.known(request.run.settings) if request.run else {}
+    values = {**saved, **({"gamma": request.gammas[0]} if request.gammas else {}), **overrides}
+    values["steps"] = request.steps or _logged_steps(request) or DEFAULT_STEPS
+    names = edits.placeholders(command) & {"steps", *catalogue.SETTINGS}
+    for name in names - values.keys():
+        raise InputError(f"{{{name}}} needs a value for the baseline; give --set {name}=VALUE.")
+    return {name: values[name] for name in sorted(names)}
+
+
+def _of_sb3(job: Job, command: Command, seen: Seen, request: Request) -> Job:
+    found, calls = seen.sighting["settings"], seen.sighting.get("calls", [])
+    algorithm = catalogue.algorithm_named(found["algo"])
+    if algorithm is None or "gamma" not in found:
+        raise InputError(f"{found['algo']} learns no values, so none of the fixes applies to it.")
+    steps = job.steps or sum(calls) or _logged_steps(request)
+    if not steps:
+        raise InputError("The script goes on training without end; give --steps.")
+    command = replace(
+        command,
+        library="Stable-Baselines3",
+        model=seen.sighting.get("model", "where it is built"),
+        scheduled=seen.sighting["scheduled"],
+        calls=len(calls),
+        stretch=steps / sum(calls) if sum(calls) else 1.0,
+    )
+    settings = {k: v for k, v in found.items() if k in algorithm.settings}
+    return replace(
+        job,
+        command=command,
+        environment=Environment(found.get("env", "")),
+        settings={"algo": algorithm.name.lower(), **settings},
+        steps=steps,
+    )
+
+
+def _of_another(job: Job, command: Command, seen: Seen, request: Request, on_wait: OnWait) -> Job:
+    reading, marks = seen.reading, edits.placeholders(command)
+    wanted = {"seed", *request.settings, *request.changes, *(["steps"] if request.steps else [])}
+    is_all_marked = wanted | ({"gamma"} if request.gammas else set()) <= marks
+    if not is_all_marked or request.run or not (request.changes or request.gammas):
+        command = replace(command, options=rehearsal.options(job, command, seen, on_wait))
+    seed = delivery.of_extent(command, "seed", 0, reading)
+    steps = delivery.of_extent(command, "steps", job.steps, reading) if request.steps else []
+    if request.steps and not steps:
+        raise InputError(
+            "The command has no flag, override or YAML key for its steps. Put {steps} where it "
+            "takes them, or leave out --steps to train for as long as it does."
+        )
+    notes = [] if seed else ["The command takes no seed, so each run draws its own."]
+    settings = {**(request.run.settings if request.run else {}), **_stated(reading)}
+    algorithm = request.run.algorithm if request.run else reading and reading.algorithm.name
+    environment = settings.get("env")
+    return replace(
+        job,
+        command=replace(
+            command,
+            seed=seed,
+            base=replace(command.base, edits=[*command.base.edits, *steps]),
+            library=reading.dialect.name if reading else "",
+        ),
+        environment=Environment(str(environment.value) if environment else ""),
+        settings={**baseline.known(settings), "algo": (algorithm or "").lower()},
+        steps=job.steps or int(number(_stated(reading), "steps") or _logged_steps(request)),
+        notes=notes,
+    )
+
+
+def _limited(job: Job, request: Request) -> Job:
+    """End an SB3 script where its baseline would end, if its length is not its own."""
+    assert job.command
+    if job.command.sb3 and (request.steps or not job.command.calls):
+        most = max(
+            specs.budget(job),
+            specs.rollout({**job.settings, **request.changes}) * (job.kind == "train"),
+        )
+        return replace(job, command=replace(job.command, most_steps=most))
+    return job
+
+
+def _placed(job: Job, seen: Seen, device: str) -> Job:
+    assert job.command
+
+    def accelerators() -> Mapping[str, str]:
+        return interpreters.inspect(job.python, True).devices
+
+    if job.cluster:
+        placement = devices.on_cluster(device, job.cluster)
+    elif device != "auto":
+        placement = devices.place(device, (), False, accelerators)
+    else:
+        own = seen.sighting.get("device")
+        cards = [] if own == "cpu" or not shutil.which("nvidia-smi") else list(accelerators())
+        placement = devices.Placement(tuple(cards) or ("cpu",), "the command makes its own choice")
+    forced = "" if device == "auto" else device
+    return replace(
+        job,
+        command=replace(job.command, device=forced),
+        devices=placement.devices,
+        device_reason=placement.reason,
+    )
+
+
+def _departures(
+    settings: Mapping[str, Any], given: Mapping[str, Any], request: Request
+) -> list[str]:
+    """Say where the command is no longer what made the user's run."""
+    theirs = baseline.known(request.run.settings) if request.run else {}
+    found = [
+        f"{name} {literal(settings[name])} where the run had {literal(value)}"
+        for name, value in theirs.items()
+        if name not in given
+        and isinstance(value, int | float)
+        and isinstance(settings.get(name), int | float)
+        and not math.isclose(value, settings[name], rel_tol=1e-4)
+    ]
+    return [f"The command now has {', '.join(found)}."] if found else []
+
+
+def _stated(reading: Reading | None) -> Settings:
+    return {k: v for k, v in reading.settings.items() if v.known} if reading else {}
+
+
+def _logged_steps(request: Request) -> int:
+    signals = (
+        request.run.signals.values() if request.run and request.run.step_unit == "steps" else ()
+    )
+    return max((int(each.series.steps[-1]) for each in signals), default=0)

@@ -1,0 +1,67 @@
+"""Finds a trial's candidate fixes when no log was given. It runs detached, beside the baseline."""
+
+import os
+import time
+from collections import Counter
+from dataclasses import replace
+from functools import partial
+
+from gammadoctor.diagnosis.probe.survey import Survey
+from gammadoctor.jobs import control, probing, progress, store
+from gammadoctor.jobs.job import Job
+from gammadoctor.model.diagnosis import Fix
+from gammadoctor.model.settings import ENTERED, Setting
+from gammadoctor.trials import arms, built_in, delivery, launching, specs, watching
+from gammadoctor.worker.protocol import QUEUED, RUNNING
+
+
+def plan(job: Job) -> None:
+    """Wait for the baseline, then add and start the fixes that its logs and a probe suggest."""
+    probed = [] if job.command else _from_probe(job)
+    while any(run.state in (QUEUED, RUNNING) for run in progress.of(job).runs):
+        time.sleep(0.3)
+    now = progress.of(job)
+    if not all(run.over for run in now.runs):
+        return
+    diagnoses = list(watching.Watch().refresh(now).values())
+    # The seeds may disagree: the cause that most of them show comes first.
+    votes = Counter(each.cause for each in diagnoses)
+    diagnoses.sort(key=lambda each: -votes[each.cause])
+    fixes = [
+        *(fix for each in diagnoses for fix in each.fixes[:1]),
+        *probed[:1],
+        *(fix for each in diagnoses for fix in each.fixes[1:]),
+        *probed[1:],
+    ]
+    prepare: launching.Prepare = built_in.prepared
+    if job.command:
+        reading = watching.reading_of(watching.logs_of(now.runs[0]))
+        prepare = partial(delivery.delivered, reading=reading)
+    offered, left_out = launching.usable(job, arms.candidates(fixes, job.settings), prepare)
+    notes = [*job.notes, *left_out]
+    if not (found := arms.best(offered)):
+        usual = Fix("normalise", "", "", {"norm_obs": True, "norm_reward": True})
+        found, _ = launching.usable(job, arms.candidates([usual], job.settings), prepare)
+        tried = "only general remedies were" if found else "nothing was"
+        notes.append(f"No fault was found that a setting would mend, so {tried} tried.")
+    with store.exclusively(job):
+        if not (job.folder / "stop").exists():
+            job = replace(job, arms=arms.with_baseline(found), planning=False, notes=notes)
+            store.save(job, specs.of)
+            control.start_workers(job, planner=os.getpid())
+
+
+def _from_probe(job: Job) -> list[Fix]:
+    recording = probing.record(probing.Probe(job.environment, job.python, workers=1))
+    if not recording.played:
+        return []
+    episodes = recording.played[0]
+    episodes = replace(
+        episodes, rewards=episodes.rewards * job.settings.get("reward_multiplier", 1)
+    )
+    settings = {name: Setting(job.settings[name], ENTERED) for name in ("norm_reward",)}
+    return list(
+        Survey(replace(recording, played=[episodes]))
+        .at(job.settings["gamma"], settings=settings)
+        .fixes
+    )

@@ -1,0 +1,51 @@
+"""How a job stands, with its result once it has one."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gammadoctor.jobs import progress
+from gammadoctor.jobs.job import Job
+from gammadoctor.jobs.progress import Progress
+from gammadoctor.model.diagnosis import Diagnosis
+from gammadoctor.trials import results, scoring
+from gammadoctor.trials.results import Result
+from gammadoctor.worker.protocol import FAILED
+
+if TYPE_CHECKING:  # It imports Numba.
+    from gammadoctor.trials.watching import Watch
+
+
+@dataclass(frozen=True)
+class Standing:
+    """One job.
+
+    Attributes:
+        result: None until every run is over: a verdict on the first seeds would be biased.
+        diagnoses: Of its runs, by their folders, if they were asked for.
+    """
+
+    progress: Progress
+    result: Result | None
+    diagnoses: Mapping[Path, Diagnosis] = field(default_factory=dict)
+
+    @property
+    def job(self) -> Job:
+        return self.progress.job
+
+    @property
+    def notes(self) -> list[str]:
+        return [*self.progress.notes, *(self.result.scores.notes if self.result else ())]
+
+
+def of(job_id: str, watch: "Watch | None" = None) -> Standing:
+    """Look at a job. With a `watch`, its runs' logs are diagnosed too."""
+    now = progress.of_id(job_id)
+    diagnoses = watch.refresh(now) if watch else {}
+    if now.job.planning or not all(run.over for run in now.runs):
+        return Standing(now, None, diagnoses)
+    scores = scoring.of(now)
+    if scores.error:
+        return Standing(replace(now, state=FAILED, error=scores.error), None, diagnoses)
+    return Standing(now, results.of(now, scores, diagnoses), diagnoses)

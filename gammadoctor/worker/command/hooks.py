@@ -1,0 +1,83 @@
+"""What is done in each Python process of a command, before its own first line."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable
+from importlib.machinery import SourceFileLoader
+from types import ModuleType
+from typing import Any
+
+from .. import frozen_code, protocol
+from . import gym_wrappers
+from .context import Context
+from .overlay import is_under
+from .redirection import Redirection, unredirected
+
+_MOST_FILES_NOTED = 200
+
+
+def install() -> None:
+    """Guard the user's files, and have each library changed as it is imported."""
+    if (context := Context.inherited()) is None:
+        return
+    spec, overlay = protocol.read_spec(context.run), context.overlay()
+    command = spec["command"]
+
+    def on_read(path: str, place: str) -> None:
+        if command["rehearsal"] and path.endswith((".yaml", ".yml")) and os.path.isfile(place):
+            read = [*context.sighting().get("read", ()), overlay.as_the_user_names(path)]
+            context.sight({"read": list(dict.fromkeys(read))[:_MOST_FILES_NOTED]})
+        if is_under(place, context.project) and not frozen_code.is_installed(place):
+            _require_unchanged(context, place)
+
+    def own_copy(path: str) -> str | None:
+        place = unredirected(overlay.to_read, path)
+        return str(place) if is_under(place, context.files) else None
+
+    def on_sb3(_: ModuleType) -> None:
+        from .sb3 import patches
+
+        patches.install(context, spec)
+
+    redirection = Redirection(overlay, on_read)
+    actions: dict[str, Callable[[Any], None]] = {
+        "torch": redirection.add_torch,
+        "sqlite3.dbapi2": redirection.add_sqlite,
+    }
+    if command["rehearsal"]:
+        actions["hydra"] = lambda _: context.sight({"hydra": True})
+    if command["sb3"] or command["rehearsal"]:
+        actions["stable_baselines3"] = on_sb3
+    elif command["changes"]:
+        for name in ("gymnasium", "gym"):
+            actions[name] = lambda gym: gym_wrappers.install(gym, context, spec)
+    redirection.install()
+    frozen_code.freeze_imports(context.code, own_copy)
+    _after_import(actions)
+
+
+def _require_unchanged(context: Context, path: str) -> None:
+    """Refuse a file that was too large for the snapshot, if it is not as the first run saw it."""
+    if not os.path.isfile(path) or is_under(path, context.folder) or is_under(path, context.files):
+        return
+    found = os.stat(path)
+    stamp = f"{found.st_size} {found.st_mtime_ns}".encode()
+    if frozen_code.first_seen(context.code, f"stamp of {path}", lambda: stamp) != stamp:
+        error = f"{path} has changed since the job began, and is too large to keep a copy of."
+        context.tell({"state": protocol.FAILED, "error": f"{error} Start a new job."})
+        raise SystemExit(error)
+
+
+def _after_import(actions: dict[str, Callable[[Any], None]]) -> None:
+    usual = SourceFileLoader.exec_module
+
+    def exec_module(loader: SourceFileLoader, module: ModuleType) -> None:
+        usual(loader, module)
+        if action := actions.pop(module.__name__, None):
+            action(module)
+
+    SourceFileLoader.exec_module = exec_module  # type: ignore[method-assign, assignment]
+    for name in actions.keys() & sys.modules.keys():  # A .pth file may have imported it.
+        actions.pop(name)(sys.modules[name])

@@ -33,7 +33,16 @@ def _trial(job_id: str) -> Trial | None:
     from gammadoctor.trials import standing
 
     with contextlib.suppress(InputError):
-        if (now := standing.of(job_id)).result:
-            proven = now.result.best.arm.changes if trial_words.is_proven(now) else {}
-            return Trial(job_id, trial_words.headline(now), proven)
+        now = standing.of(job_id)
+        if result := now.result:
+            proven = result.best.arm.changes if trial_words.is_proven(now) else {}
+            summary = trial_words.headline(now)
+            if result.best.arm.name in summary and (
+                diff := trial_words.diff(now.job, result.best.arm)
+            ):
+                summary += f" {result.best.arm.name} is {diff}."
+            tried = tuple(
+                (arm.arm.changes, trial_words.outcome(now, arm)) for arm in result.arms[1:]
+            )
+            return Trial(job_id, summary, proven, tried)
     return None

@@ -100,12 +100,14 @@ class SetUp:
     Attributes:
         settings: As in force, under our names.
         saved: The whole saved configuration, under the trainer's own names.
+        has_help: Flags will be written as the script's --help shows them, switches too.
     """
 
     spelling: Spelling
     algorithm: Algorithm
     settings: Settings
     saved: Mapping[str, Value] = field(default_factory=dict)
+    has_help: bool = False
 
     def value(self, setting: str) -> Value:
         """Return a setting's value, known or assumed; None if it has none."""

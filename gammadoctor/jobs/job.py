@@ -75,7 +75,8 @@ class Command:
     """The user's own training command, and what a rehearsal showed of it.
 
     Attributes:
-        base: What every run is given: the settings and the steps that the user asked for.
+        base: What every run is given: the settings that the user asked for.
+        steps: The edits that give every run the steps that the user asked for.
         seed: The edits that set the seed, less their value.
         library: As a diagnosis names it; empty for a home-made trainer.
         model: Where an SB3 script builds its model; empty for any other trainer.
@@ -89,6 +90,7 @@ class Command:
     variables: Mapping[str, str] = field(default_factory=dict)
     options: Options = field(default_factory=Options)
     base: Arm = field(default_factory=lambda: Arm(BASELINE))
+    steps: Sequence[Edit] = ()
     seed: Sequence[Edit] = ()
     library: str = ""
     model: str = ""
@@ -105,7 +107,8 @@ class Command:
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
         parts = {"options": Options(**data["options"]), "base": Arm.from_json(data["base"])}
-        return cls(**{**data, **parts, "seed": [Edit(**each) for each in data["seed"]]})
+        edits = {name: [Edit(**each) for each in data[name]] for name in ("steps", "seed")}
+        return cls(**{**data, **parts, **edits})
 
 
 @dataclass(frozen=True)

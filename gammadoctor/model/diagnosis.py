@@ -182,11 +182,17 @@ class Published:
 
 @dataclass(frozen=True)
 class Trial:
-    """A job that tested changes to a run. `proven` has those that it showed to help, if any."""
+    """A job that tested changes to a run.
+
+    Attributes:
+        proven: The changes that it showed to help, if any.
+        tried: Each arm's changes, with what came of them in a few words.
+    """
 
     job: str
     summary: str
     proven: Mapping[str, object]
+    tried: tuple[tuple[Mapping[str, object], str], ...]
 
 
 @dataclass(frozen=True, eq=False)

@@ -118,3 +118,21 @@ def printable(text: str) -> str:
     if text.replace("\n", "").isprintable():
         return text
     return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)
+
+
+def trial_of_the_fix(diagnosis: Diagnosis) -> tuple[str, bool]:
+    """Say what came of trying the first fix, else of the latest trial; and whether it proved it."""
+    changes = diagnosis.fixes[0].changes.items() if diagnosis.fixes else None
+    for trial in diagnosis.trials if changes else ():
+        for tried, outcome in trial.tried:
+            if changes and changes <= tried.items():
+                is_proven = tried == trial.proven
+                other = (
+                    f" Another change helped. {trial.summary}"
+                    if trial.proven and not is_proven
+                    else ""
+                )
+                return f"The trial of this fix: {outcome}.{other}", is_proven
+    return "".join(
+        f"In a trial of other changes: {each.summary}" for each in diagnosis.trials[:1]
+    ), False

@@ -114,6 +114,16 @@ def method(job: Job, result: Result) -> str:
     )
 
 
+def outcome(standing: Standing, arm: ArmResult) -> str:
+    """Say in a few words what came of one arm."""
+    assert standing.result and arm.gain
+    if standing.result.reproduces is False:
+        return "not proven, as the baseline did not reproduce this run"
+    first = standing.result.arms[0]
+    said = f"{arm.gain.verdict}. It {_score(arm)}, where {first.arm.name} {_score(first)}"
+    return f"{said}, but only with a stand-in" if standing.job.stands_in_for else said
+
+
 def is_proven(standing: Standing) -> bool:
     """Whether a trial found a cure for the user's own run."""
     job, result = standing.job, standing.result

@@ -97,7 +97,8 @@ def _of_setting(
 def _set_up(reading: Reading, changes: Mapping[str, Any]) -> SetUp:
     """Take the other changes as made, as a batch size is spelled by the length of a rollout."""
     made = {k: Setting(changes[k], ENTERED) for k in ("n_steps", "gamma") if k in changes}
-    return SetUp(reading.spelling, reading.algorithm, {**reading.settings, **made}, reading.saved)
+    settings = {**reading.settings, **made}
+    return SetUp(reading.spelling, reading.algorithm, settings, reading.saved, has_help=True)
 
 
 def _require_possible(job: Job, changes: Mapping[str, Any]) -> None:
@@ -130,5 +131,5 @@ def _permanent(command: Command, made: Sequence[Edit]) -> list[str]:
         lines.append(shlex.join(words))
     for edit in (each for each in made if each.way == Way.YAML):
         number, line = yaml_text.line_of(files[edit.file], edit.name)
-        lines += [f"# In {os.path.relpath(edit.file, command.project)}, line {number}:", line]
+        lines += [f"# In {edit.file.removeprefix(command.project + os.sep)}, line {number}:", line]
     return lines

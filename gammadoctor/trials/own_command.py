@@ -41,6 +41,7 @@ def planned(job: Job, request: Request, on_wait: OnWait) -> tuple[Job, Callable[
     snapshot.take(Path(command.project), job.folder / "project")
     seen = rehearsal.rehearse(job, command, on_wait)
     rehearsal.require_started(seen)
+    seen = replace(seen, reading=_with_algorithm(seen.reading, request))
     job = replace(job, steps=job.steps or marked.get("steps", 0))
     if "settings" in seen.sighting:
         job = _of_sb3(job, command, seen, request)
@@ -104,6 +105,16 @@ def _placeholder_values(
     return {name: values[name] for name in sorted(names)}
 
 
+def _with_algorithm(reading: Reading | None, request: Request) -> Reading | None:
+    """Name the algorithm, which a log that was ended before its first update cannot show."""
+    if reading is None or reading.algorithm.name:
+        return reading
+    words = re.findall(r"[A-Za-z0-9]+", " ".join(map(str, request.command[1:])))
+    names = [request.run.algorithm or "", *words] if request.run else words
+    found = next(filter(None, map(catalogue.algorithm_named, names)), reading.algorithm)
+    return replace(reading, algorithm=found)
+
+
 def _of_sb3(job: Job, command: Command, seen: Seen, request: Request) -> Job:
     found, calls = seen.sighting["settings"], seen.sighting.get("calls", [])
     algorithm = catalogue.algorithm_named(found["algo"])
@@ -145,18 +156,20 @@ def _of_another(job: Job, command: Command, seen: Seen, request: Request, on_wai
         )
     notes = [] if seed else ["The command takes no seed, so each run draws its own."]
     settings = {**(request.run.settings if request.run else {}), **_stated(reading)}
-    algorithm = request.run.algorithm if request.run else reading and reading.algorithm.name
     environment = settings.get("env")
     return replace(
         job,
         command=replace(
             command,
             seed=seed,
-            base=replace(command.base, edits=[*command.base.edits, *steps]),
+            steps=steps,
             library=reading.dialect.name if reading else "",
         ),
         environment=Environment(str(environment.value) if environment else ""),
-        settings={**baseline.known(settings), "algo": (algorithm or "").lower()},
+        settings={
+            **baseline.known(settings),
+            "algo": reading.algorithm.name.lower() if reading else "",
+        },
         steps=job.steps or int(number(_stated(reading), "steps") or _logged_steps(request)),
         notes=notes,
     )

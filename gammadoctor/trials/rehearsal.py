@@ -90,7 +90,7 @@ def require_started(seen: Seen) -> None:
     if "settings" in seen.sighting:
         return
     if seen.status["state"] == protocol.FAILED:
-        raise InputError(f"The command does not run. {seen.status['error']}")
+        raise InputError(f"No job was started. {seen.status['error']}")
     if seen.status["state"] == protocol.FINISHED and not seen.status.get("logs"):
         raise InputError(
             "The command ended without training with Stable-Baselines3 or writing a TensorBoard "

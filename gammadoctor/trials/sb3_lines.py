@@ -24,7 +24,7 @@ def of(job: Job, changes: Mapping[str, Any]) -> str:
     """Write the arguments first, then what goes around the environment and into `learn`."""
     assert job.command
     if "rl_zoo3" in job.command.model and (words := _for_the_zoo(job, changes)):
-        return f"# Add to the command:\n{words}"
+        return f"# Add to the command, or to its own --hyperparams:\n{words}"
     settings = {**job.settings, **changes}
     return "\n".join(
         [*_arguments(job, changes), *_normaliser(job, changes), *_remedies(job, changes, settings)]

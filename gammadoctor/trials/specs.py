@@ -24,7 +24,9 @@ def of(job: Job, arm: Arm, seed: int) -> Spec:
 
 def of_command(command: Command, arm: Arm, seed: int) -> CommandSpec:
     seeded = [replace(each, value=seed) for each in command.seed]
-    words, files = edits.applied(command, [*command.base.edits, *arm.edits, *seeded])
+    words, files = edits.applied(
+        command, [*command.base.edits, *arm.edits, *command.steps, *seeded]
+    )
     return CommandSpec(
         words=words,
         project=command.project,

@@ -14,7 +14,8 @@ from collections.abc import Callable
 from importlib.machinery import SourceFileLoader
 from typing import Any
 
-_NEVER_EDITED = (sysconfig.get_path("stdlib") + os.sep, os.path.dirname(__file__) + os.sep)
+WORKER = os.path.dirname(__file__) + os.sep
+_NEVER_EDITED = (sysconfig.get_path("stdlib") + os.sep, WORKER)
 
 
 def is_installed(path: str) -> bool:

@@ -116,6 +116,7 @@ def test_a_trial_from_the_verdict_outlives_the_window(window, drop, qtbot, saved
     assert [line.label for line in detail.figure.plot.chart.lines] == [
         "baseline",
         "smaller_updates",
+        "your run, cartpole-learning-rate",
     ]
     again.jobs.script.click()
     assert "'n_envs': 8" in (saved_in / "train.py").read_text("utf-8")

@@ -47,6 +47,8 @@ def _fixed_temperature(set_up: SetUp) -> Way:
     """Spell SAC's alpha, which is ignored while autotune is on."""
     if set_up.knows("ent_coef") and set_up.value("ent_coef") != "auto":
         return "alpha"
+    if set_up.has_help:
+        return together("alpha", {"autotune": False})
     # Scripts with these arguments may parse with argparse or tyro, which share no off switch.
     if set_up.has_saved("noise_clip") or set_up.has_saved("target_entropy_scale"):
         return code("# After parsing the arguments:\nargs.autotune = False\nargs.alpha = {value}")

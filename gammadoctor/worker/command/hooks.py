@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 from collections.abc import Callable
 from importlib.machinery import SourceFileLoader
@@ -16,6 +17,7 @@ from .overlay import is_under
 from .redirection import Redirection, unredirected
 
 _MOST_FILES_NOTED = 200
+_OLDEST_SB3 = (2, 0)
 
 
 def install() -> None:
@@ -36,10 +38,12 @@ def install() -> None:
         place = unredirected(overlay.to_read, path)
         return str(place) if is_under(place, context.files) else None
 
-    def on_sb3(_: ModuleType) -> None:
-        from .sb3 import patches
+    def on_sb3(sb3: Any) -> None:
+        # An older one is told like any other trainer. CleanRL takes only its replay buffer.
+        if tuple(map(int, re.findall(r"\d+", sb3.__version__)[:2])) >= _OLDEST_SB3:
+            from .sb3 import patches
 
-        patches.install(context, spec)
+            patches.install(context, spec)
 
     redirection = Redirection(overlay, on_read)
     actions: dict[str, Callable[[Any], None]] = {

@@ -100,10 +100,18 @@ class _Patches:
 
     def _note_place(self) -> None:
         if self._is_rehearsal and "settings" not in self._context.sighting():
-            frames = [f for f in traceback.extract_stack() if os.path.isfile(f.filename)]
-            own = [f for f in frames if not frozen_code.is_installed(f.filename)] or frames
-            name = os.path.relpath(own[-1].filename, self._context.overlay().workspace)
-            self._context.sight({"model": f"{name}, line {own[-1].lineno}"})
+            self._context.sight({"model": _caller(self._context.overlay().workspace)})
+
+
+def _caller(workspace: str) -> str:
+    """Name the line that called into SB3: the Zoo's, else the user's own, else a library's."""
+    stack = (each for each in traceback.extract_stack() if os.path.isfile(each.filename))
+    frames = [each for each in stack if not each.filename.startswith(frozen_code.WORKER)]
+    zoo = [each for each in frames if "rl_zoo3" in each.filename]
+    own = [each for each in frames if not frozen_code.is_installed(each.filename)]
+    frame = (zoo or own or frames)[-1]
+    name = frame.filename.removeprefix(workspace + os.sep).rpartition(f"-packages{os.sep}")[2]
+    return f"{name}, line {frame.lineno}"
 
 
 def install(context: Context, spec: Spec) -> None:

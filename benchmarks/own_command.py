@@ -58,5 +58,6 @@ if __name__ == "__main__":
             rounds = [(alone(project), *as_a_job(project)) for _ in range(ROUNDS)]
             own, ours, launch = map(min, zip(*rounds, strict=True))
             print(
-                f"{name}: {own:.1f} s alone, {ours:.1f} s as a job ({ours / own - 1:+.1%}); launch {launch:.1f} s"
+                f"{name}: {own:.1f} s alone, {ours:.1f} s as a job ({ours / own - 1:+.1%}); "
+                f"launch {launch:.1f} s"
             )

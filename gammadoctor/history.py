@@ -24,7 +24,8 @@ class History:
         for path in sorted(jobs_folder().glob("[!.]*/job.json"), reverse=True):
             job = read_json(path)
             if job.get("kind") != "train" and isinstance(origin := job.get("origin"), dict):
-                found.setdefault((origin["path"], origin["attempt"]), []).append(path.parent.name)
+                run = origin.get("path", ""), origin.get("attempt", 1)
+                found.setdefault(run, []).append(path.parent.name)
         return found
 
 

@@ -8,6 +8,7 @@ COMMON_KEYS: dict[str, tuple[str, ...]] = {
         for name, each in HYPERPARAMETERS.items()
         if each.kind != Kind.FUNCTION
     },
+    "net_arch": ("net_arch", "policy_kwargs.net_arch"),
     "stats_window_size": ("stats_window_size", "_stats_window_size"),
     "env": ("env_id", "env", "gym_id", "env_name"),
     "algo": ("algo", "algorithm"),

@@ -81,6 +81,7 @@ class Command:
         library: As a diagnosis names it; empty for a home-made trainer.
         model: Where an SB3 script builds its model; empty for any other trainer.
         scheduled: The settings that follow a schedule there.
+        is_limited: Its length is not its own, so it is ended where the baseline would end.
 
     The rest are as in the worker's `CommandSpec`.
     """
@@ -98,7 +99,7 @@ class Command:
     device: str = ""
     calls: int = 0
     stretch: float = 1.0
-    most_steps: int = 0
+    is_limited: bool = False
 
     @property
     def sb3(self) -> bool:

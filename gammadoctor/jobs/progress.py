@@ -99,7 +99,8 @@ def of(job: Job, fresh: bool = False) -> Progress:
     """`fresh` asks Slurm even if it was asked a moment ago."""
     statuses = [read_status(run) for *_, run in job.runs()]
     workers, told_to_stop = Workers(job, statuses, fresh), (job.folder / "stop").exists()
-    runs = []
+    # Another trainer's progress shows only in its log, which TensorBoard flushes every 2 minutes.
+    runs, patience = [], SILENT_SECONDS * (5 if job.command and not job.command.sb3 else 1)
     for number, ((arm, seed, folder), status) in enumerate(zip(job.runs(), statuses, strict=True)):
         state = workers.state(number, status)
         if state is None:  # Look again: its worker may have ended, or begun, since the first look.
@@ -124,7 +125,7 @@ def of(job: Job, fresh: bool = False) -> Progress:
                 [Path(each) for each in status.get("logs", ())],
                 status.get("notes", ()),
                 state == RUNNING and status.get("scoring", False),
-                silent if silent > SILENT_SECONDS else 0,
+                silent if silent > patience else 0,
             )
         )
     state = _state(job, runs, workers.planner, told_to_stop)

@@ -17,7 +17,7 @@ from gammadoctor.model.errors import InputError
 from gammadoctor.model.settings import Settings, number
 from gammadoctor.model.words import literal
 from gammadoctor.runtime import interpreters, processes, snapshot
-from gammadoctor.trials import baseline, catalogue, delivery, devices, edits, rehearsal, specs
+from gammadoctor.trials import baseline, catalogue, delivery, devices, edits, rehearsal
 from gammadoctor.trials.rehearsal import OnWait, Seen
 from gammadoctor.trials.request import DEFAULT_STEPS, Request
 
@@ -37,7 +37,7 @@ def planned(job: Job, request: Request, on_wait: OnWait) -> tuple[Job, Callable[
         seed=delivery.of_extent(command, "seed", 0, None),
         device="cpu" if job.cluster or request.device == "cpu" else "",
     )
-    job = replace(job, python=python, cwd=command.project, command=command)
+    job = replace(job, python=python, cwd=str(job.folder), command=command)
     snapshot.take(Path(command.project), job.folder / "project")
     seen = rehearsal.rehearse(job, command, on_wait)
     rehearsal.require_started(seen)
@@ -57,7 +57,7 @@ def planned(job: Job, request: Request, on_wait: OnWait) -> tuple[Job, Callable[
         settings["norm_gamma"] = given.get("norm_gamma", given["gamma"])
     notes = [*job.notes, *_departures(settings, given, request)]
     job = replace(job, command=replace(job.command, base=base), settings=settings, notes=notes)
-    return _placed(_limited(job, request), seen, request.device), prepare
+    return _placed(job, seen, request.device), prepare
 
 
 def _understood(request: Request) -> tuple[Command, str]:
@@ -129,6 +129,7 @@ def _of_sb3(job: Job, command: Command, seen: Seen, request: Request) -> Job:
         model=seen.sighting.get("model", "where it is built"),
         scheduled=seen.sighting["scheduled"],
         calls=len(calls),
+        is_limited=bool(request.steps or not calls),
         stretch=steps / sum(calls) if sum(calls) else 1.0,
     )
     settings = {k: v for k, v in found.items() if k in algorithm.settings}
@@ -173,18 +174,6 @@ def _of_another(job: Job, command: Command, seen: Seen, request: Request, on_wai
         steps=job.steps or int(number(_stated(reading), "steps") or _logged_steps(request)),
         notes=notes,
     )
-
-
-def _limited(job: Job, request: Request) -> Job:
-    """End an SB3 script where its baseline would end, if its length is not its own."""
-    assert job.command
-    if job.command.sb3 and (request.steps or not job.command.calls):
-        most = max(
-            specs.budget(job),
-            specs.rollout({**job.settings, **request.changes}) * (job.kind == "train"),
-        )
-        return replace(job, command=replace(job.command, most_steps=most))
-    return job
 
 
 def _placed(job: Job, seen: Seen, device: str) -> Job:

@@ -17,6 +17,7 @@ _MOST_LEVELS_UP, _MOST_LEVELS_DOWN, _MOST_FOLDERS, _MOST_SCRIPTS = 6, 3, 2000, 5
 _MOST_BYTES = 200_000
 _PROJECT_MARKS = {".git", "pyproject.toml", "setup.py", "requirements.txt"}
 _TRAINS = re.compile(r"\.learn\(|SummaryWriter|rl_zoo3|hydra\.main|\b\w*[Tt]rain\w*\(|\.fit\(")
+_RUNS = re.compile(r"__main__|^(for|while|with) |^[\w.]+\(", re.MULTILINE)  # Not only definitions.
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,7 @@ def _score(path: Path, diagnosis: Diagnosis | None) -> int:
         return 0
     if not _TRAINS.search(text) or re.match(r"test_|conftest|setup$|__init__", path.stem):
         return 0
-    score = 1 + 2 * bool(re.search("train|main", path.stem)) + ("__main__" in text)
+    score = 1 + 2 * bool(re.search("train|main", path.stem)) + 4 * bool(_RUNS.search(text))
     score += 2 * bool(re.search(r"\.learn\(|SummaryWriter", text))
     if diagnosis:
         run, named = diagnosis.run.path.resolve(), diagnosis.settings.get("script")

@@ -22,7 +22,9 @@ from gammadoctor.worker.protocol import Sighting, Status
 LONGEST_SECONDS = 180  # To its first call of `learn`, or to its first logged step.
 BETWEEN_CALLS_SECONDS = 5
 _LARGEST_YAML = 1 << 20
-_FLAG = re.compile(r"(?<![\w-])(--[A-Za-z][\w.-]*\w)(=| (?=[A-Z{<]|\[[A-Z{<]))?")
+_FLAG = re.compile(
+    r"(?<![\w-])(--[A-Za-z][\w.-]*\w)(=|:| (?=\[?[A-Z{<]))?"
+)  # Abseil has the colon.
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _FOR_HELP = {"COLUMNS": "400", "NO_COLOR": "1"}
 
@@ -79,10 +81,16 @@ def options(job: Job, command: Command, first: Seen, on_wait: OnWait) -> Options
         if asked.status["state"] == protocol.FINISHED and (found := _configuration(asked.output)):
             return Options(overrides=found)
     asked = rehearse(job, command, on_wait, ("--help",))
-    flags: dict[str, bool] = {}
-    for flag, takes_value in _FLAG.findall(asked.output) if not asked.status.get("logs") else ():
-        flags[flag] = flags.get(flag, False) or bool(takes_value) or "absl" in asked.output
+    flags = {} if asked.status.get("logs") else flags_in(asked.output)  # It trained instead.
     return Options(flags, files=_texts(job, command, first.sighting.get("read", ())))
+
+
+def flags_in(text: str) -> dict[str, bool]:
+    """List the flags of a --help, each with whether it takes a value."""
+    flags: dict[str, bool] = {}
+    for flag, takes_value in _FLAG.findall(text):
+        flags[flag] = flags.get(flag, False) or bool(takes_value)
+    return flags
 
 
 def require_started(seen: Seen) -> None:

@@ -15,7 +15,12 @@ def of(job: Job, arm: Arm, seed: int) -> Spec:
     settings = {**job.settings, **arm.changes}
     spec = Spec(settings=settings, steps=job.steps, seed=seed)
     if job.command:
-        return {**spec, "command": of_command(job.command, arm, seed)}
+        command = of_command(job.command, arm, seed)
+        if job.command.is_limited:
+            command["most_steps"] = budget(
+                replace(job, settings=settings) if job.kind == "train" else job
+            )
+        return {**spec, "command": command}
     # On-policy learners finish their last rollout. Longer rollouts must not buy extra steps.
     if (own := rollout(settings)) != rollout(job.settings) and job.kind != "train":
         spec["steps"] = budget(job) // own * own
@@ -37,7 +42,7 @@ def of_command(command: Command, arm: Arm, seed: int) -> CommandSpec:
         device=command.device,
         calls=command.calls,
         stretch=command.stretch,
-        most_steps=command.most_steps,
+        most_steps=0,
         rehearsal=False,
     )
 

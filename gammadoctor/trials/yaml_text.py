@@ -1,13 +1,16 @@
 """Finds and changes single values in YAML, leaving the rest of its text as it is."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 import yaml
 
 from gammadoctor.dialects.spell import in_yaml
 from gammadoctor.model.run import Value
 
-_DEEPEST, _MOST_VALUES = 12, 20_000
+_DEEPEST, _MOST_NODES = 12, 20_000
+
+_Path = tuple[str, ...]
 
 
 def scalars(text: str) -> dict[str, yaml.ScalarNode]:
@@ -16,7 +19,10 @@ def scalars(text: str) -> dict[str, yaml.ScalarNode]:
         root = yaml.compose(text, yaml.SafeLoader)  # It builds no objects.
     except (yaml.YAMLError, RecursionError):
         return {}
-    return dict(each for each, _ in zip(_beneath(root, ()), range(_MOST_VALUES), strict=False))
+    nodes = islice(_beneath(root, ()) if root else (), _MOST_NODES)
+    return {
+        ".".join(path): node for path, node in nodes if path and isinstance(node, yaml.ScalarNode)
+    }
 
 
 def changed(text: str, path: str, value: Value) -> str:
@@ -33,12 +39,9 @@ def line_of(text: str, path: str) -> tuple[int, str]:
     return number + 1, text.splitlines()[number]
 
 
-def _beneath(
-    node: yaml.Node | None, path: tuple[str, ...]
-) -> Iterator[tuple[str, yaml.ScalarNode]]:
-    if isinstance(node, yaml.ScalarNode) and path:
-        yield ".".join(path), node
-    elif isinstance(node, yaml.MappingNode) and len(path) < _DEEPEST:
+def _beneath(node: yaml.Node, path: _Path) -> Iterator[tuple[_Path, yaml.Node]]:
+    yield path, node
+    if isinstance(node, yaml.MappingNode) and len(path) < _DEEPEST:
         for key, value in node.value:
             if isinstance(key, yaml.ScalarNode) and key.value != "<<":
                 yield from _beneath(value, (*path, key.value))

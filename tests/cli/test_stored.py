@@ -1,9 +1,14 @@
 """What an earlier release stored still opens whole. Add a folder for each new format version."""
 
+import json
 import shutil
+import sys
 from pathlib import Path
 
+import pytest
+
 from gammadoctor import preferences
+from gammadoctor.runtime import processes
 
 STORED = Path(__file__).parents[1] / "fixtures/stored"
 
@@ -22,3 +27,30 @@ def test_version_1(cli, home):
         "return": "a",
         "entropy": "",
     }
+
+
+@pytest.mark.trains
+def test_a_job_of_version_1_resumes(cli, home):
+    """With today's worker, as the installed app has no other."""
+    shutil.copytree(STORED / "version-1", home, dirs_exist_ok=True)
+    (folder,) = home.glob("jobs/*")
+    shutil.copytree(processes.WORKER, folder / "worker")
+    job = json.loads((folder / "job.json").read_text())
+    (folder / "job.json").write_text(json.dumps(job | {"python": sys.executable}))
+    (folder / "runs/smaller_updates/seed-0/status.json").write_text(
+        '{"version": 1, "state": "stopped"}'
+    )
+    assert [
+        len(arm["returns"]) for arm in cli.json("jobs", "resume", "abcd", "--wait")["arms"]
+    ] == [1, 1]
+
+
+def test_version_2(cli, home):
+    shutil.copytree(STORED / "version-2", home, dirs_exist_ok=True)
+    job = cli.json("jobs", "show", "abcd")
+    assert (job["command"], job["verdict"], job["reproduces"]) == (
+        ["python", "from_yaml.py"],
+        "inconclusive",
+        True,
+    )
+    assert "learning_rate: 0.05" in cli("jobs", "script", "abcd")

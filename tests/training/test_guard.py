@@ -94,6 +94,14 @@ def test_every_way_of_writing_is_redirected_and_read_back(run, no_sandbox, where
     assert state == "finished", said
 
 
+def test_a_video_can_be_recorded_over_an_old_one(run, mine):
+    (mine / "store/old.mp4").write_text("mine")
+    (mine / "project/ffmpeg").write_text('#!/bin/sh\nprintf new > "$2"\n')
+    (mine / "project/ffmpeg").chmod(0o755)
+    code = "path = os.environ['TOP'] + '/store/old.mp4'; subprocess.run(['./ffmpeg', '-y', path])\n"
+    assert run(code + "print(open(path).read())") == ("finished", "new\n")
+
+
 def test_a_write_that_escapes_redirection_is_refused(run, no_sandbox):
     state, said = run("import io; io.FileIO(os.environ['TOP'] + '/store/notes.txt', 'w')")
     assert state == "failed" and "may not change your files" in said

@@ -197,3 +197,52 @@ def test_a_job_from_a_newer_version_is_left_alone(cli):
     (job.folder / "job.json").write_text(json.dumps({"version": 3}))
     assert "newer" in cli.refusal("jobs", "show", job.id)
     assert cli.json("jobs")["jobs"] == []
+
+
+def test_a_sweep_names_the_gamma_that_scored_highest():
+    job = Job(
+        "sweep",
+        Environment("E"),
+        catalogue.complete({}),
+        arms.for_gammas([0.99, 0.9, 0.5]),
+        100,
+        [0, 1, 2],
+        "",
+    )
+    with store.created(job) as job:
+        store.save(job, specs.of)
+    for (*_, run), score in zip(job.runs(), (1, 2, 3, 50, 51, 52, 0, 100, 200), strict=True):
+        protocol.write_json(run / "status.json", {"state": "finished", "returns": [score]})
+    said = trial_words.headline(standing.of(job.id))
+    assert said.startswith("γ 0.5 had the highest") and "cannot show" in said
+
+
+@pytest.mark.trains
+def test_what_a_model_saved_is_carried_over_or_named(tmp_path):
+    import torch
+    from stable_baselines3 import DQN, TD3
+
+    options = {"buffer_size": 900, "learning_starts": 800, "tensorboard_log": str(tmp_path)}
+    network = {"net_arch": [8], "activation_fn": torch.nn.Tanh}
+    models = [
+        DQN("MlpPolicy", "CartPole-v1", train_freq=8, stats_window_size=7, **options),
+        TD3(
+            "MlpPolicy",
+            "Pendulum-v1",
+            lambda p: p / 1e3,
+            train_freq=(1, "episode"),
+            policy_kwargs=network,
+            **options,
+        ),
+    ]
+    for model in models:
+        model.learn(801).save(f"{model.logger.dir}/model")
+        model.logger.close()
+    dqn, td3 = map(baseline.recovered, gammadoctor.diagnose(tmp_path))
+    assert (dqn.settings["train_freq"], dqn.settings["stats_window_size"], dqn.notes[1:]) == (
+        8,
+        7,
+        [],
+    )
+    assert td3.settings["net_arch"] == [8]
+    assert "train_freq (1 episode), the schedule of learning_rate, activation_fn" in td3.notes[-1]

@@ -8,7 +8,7 @@ import pytest
 
 from gammadoctor.jobs import workers
 from gammadoctor.worker import protocol
-from tests.training.waiting import QUICK, until
+from tests.training.waiting import QUICK, contents, of_command, until
 
 # Only ever a cluster that was started for the tests, never the one that the user works on.
 CONF = os.environ.get("GAMMADOCTOR_TEST_SLURM")
@@ -71,3 +71,14 @@ def test_a_refusal_is_passed_on_and_leaves_no_job(cli):
         "partition" in cli.refusal("train", "CartPole-v1", "--slurm", "--partition", "nope").lower()
     )
     assert cli.json("jobs")["jobs"] == []
+
+
+def test_a_users_script_is_stopped_and_resumed(cli, project):
+    before = contents(folder := project("zones"))
+    job = of_command(cli, "train", "--slurm", command=["train.py", "--steps", 10**8])["id"]
+    run = until(job, lambda now: now.runs[0].step > 500).runs[0].folder
+    step = cli.json("jobs", "stop", job)["runs"][0]["step"]
+    cli.json("jobs", "resume", job)
+    until(job, lambda now: now.runs[0].step > step + 500)
+    assert f"Resuming from step {step:,}" in (run / "console.log").read_text()
+    assert contents(folder) == before

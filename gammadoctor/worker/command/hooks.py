@@ -48,6 +48,7 @@ def install() -> None:
     redirection = Redirection(overlay, on_read)
     actions: dict[str, Callable[[Any], None]] = {
         "torch": redirection.add_torch,
+        "subprocess": redirection.add_ffmpeg,
         "sqlite3.dbapi2": redirection.add_sqlite,
     }
     if command["rehearsal"]:

@@ -22,6 +22,7 @@ from .overlay import Overlay, is_under
 _WRITES = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 _READERS = ("stat", "lstat", "listdir", "scandir", "access", "listxattr", "getxattr")
 _CHANGERS = ("chmod", "chown", "utime", "truncate", "setxattr")
+_VIDEOS = (".mp4", ".gif", ".webm", ".avi", ".mkv")
 # Audit events that change a file, with the places of each path and its folder's descriptor.
 _EVENTS: dict[str, tuple[tuple[int, int | None], ...]] = {
     "open": ((0, None),),
@@ -102,6 +103,19 @@ class Redirection:
             return usual(self._overlay.to_write(path, True) if is_file else path, *args, **kwargs)
 
         _wrap(sqlite, "connect", "database", connect)
+
+    def add_ffmpeg(self, subprocess: Any) -> None:
+        """Gymnasium's and SB3's video recorders have ffmpeg write the file that it is given last."""
+        usual = subprocess.Popen.__init__
+
+        @functools.wraps(usual)
+        def init(process: Any, args: Any, *rest: Any, **options: Any) -> None:
+            is_ffmpeg = isinstance(args, list) and "ffmpeg" in os.path.basename(str(args[0]))
+            if is_ffmpeg and os.path.splitext(str(args[-1]))[1] in _VIDEOS:
+                args = [*args[:-1], unredirected(self._overlay.to_write, str(args[-1]))]
+            usual(process, args, *rest, **options)
+
+        subprocess.Popen.__init__ = init
 
     def _open(self, usual: Function, path: str, mode: str = "r", *args: Any, **kwargs: Any) -> Any:
         writes = not set(mode).isdisjoint("wax+")

@@ -80,7 +80,9 @@ class Command:
         seed: The edits that set the seed, less their value.
         library: As a diagnosis names it; empty for a home-made trainer.
         model: Where an SB3 script builds its model; empty for any other trainer.
+        variable: What the script calls that model.
         scheduled: The settings that follow a schedule there.
+        fixed: The settings that cannot be changed there.
         is_limited: Its length is not its own, so it is ended where the baseline would end.
 
     The rest are as in the worker's `CommandSpec`.
@@ -95,7 +97,9 @@ class Command:
     seed: Sequence[Edit] = ()
     library: str = ""
     model: str = ""
+    variable: str = "model"
     scheduled: Sequence[str] = ()
+    fixed: Sequence[str] = ()
     device: str = ""
     calls: int = 0
     stretch: float = 1.0

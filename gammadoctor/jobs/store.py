@@ -24,6 +24,8 @@ from gammadoctor.model.errors import InputError
 from gammadoctor.runtime import processes
 from gammadoctor.worker import protocol
 
+_ABANDONED_SECONDS = 24 * 3600
+
 SpecOf = Callable[[Job, Arm, int], protocol.Spec]
 
 
@@ -37,6 +39,7 @@ def created(job: Job) -> Iterator[Job]:
     job = replace(
         job, id=f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}", created=time.time()
     )
+    _clear_abandoned()
     try:
         with writing(job):
             for source in processes.WORKER.rglob("*.py"):
@@ -47,6 +50,15 @@ def created(job: Job) -> Iterator[Job]:
     except BaseException:
         shutil.rmtree(job.folder, ignore_errors=True)
         raise
+
+
+def _clear_abandoned() -> None:
+    """Delete the snapshots of launches that were killed before they had a run."""
+    for folder in (each.parent for each in jobs_folder().glob("*/worker")):
+        with contextlib.suppress(OSError):
+            is_old = time.time() - folder.stat().st_mtime > _ABANDONED_SECONDS
+            if is_old and not any((folder / name).exists() for name in ("job.json", "runs")):
+                shutil.rmtree(folder)
 
 
 def save(job: Job, spec_of: SpecOf) -> None:

@@ -47,7 +47,7 @@ def run_table(standing: Standing) -> Table:
         (
             f"{run.arm.name}, seed {run.seed}",
             run.state,
-            count(run.step),
+            count(run.step) if run.step else "",
             run.device,
             run.error or said.get(run.folder, ""),
         )

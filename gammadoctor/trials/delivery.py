@@ -1,11 +1,13 @@
 """Decides how each change of an arm reaches the user's command."""
 
+import contextlib
 import os
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from gammadoctor import typed
 from gammadoctor.dialects import spell
 from gammadoctor.dialects.guess import HOME_MADE
 from gammadoctor.dialects.keys import COMMON_KEYS
@@ -45,6 +47,9 @@ def delivered(job: Job, arm: Arm, reading: Reading | None) -> Arm:
     found = [Edit(Way.PLACEHOLDER, k, v) for k, v in arm.changes.items() if k in marks]
     rest = {k: v for k, v in arm.changes.items() if k not in marks}
     if command.sb3:
+        if "norm_obs" in command.fixed and rest.get("norm_obs") and len(rest) > 1:
+            del rest["norm_obs"]  # As in `normalize`, whose other half still applies.
+            arm = replace(arm, changes={k: v for k, v in arm.changes.items() if k != "norm_obs"})
         _require_possible(job, rest)
         hooked = {k: v for k, v in arm.changes.items() if k in rest or k not in _OF_THE_REWARD}
         arm = replace(arm, edits=found, hooked=hooked)
@@ -77,21 +82,40 @@ def of_extent(command: Command, name: str, value: int, reading: Reading | None) 
     return edits.find(command, (*own, *_NAMES[name]), value)
 
 
+def present(command: Command, reading: Reading | None, stated: Container[str]) -> dict[str, Any]:
+    """Read from the command and its files the values that its log has not `stated`."""
+    found: dict[str, Any] = {}
+    for name in catalogue.SETTINGS.keys() - {"algo"}:
+        with contextlib.suppress(InputError):
+            for edit in edits.find(command, _names(name, reading), None)[:1]:
+                if name not in stated and (text := edits.present(command, edit)) is not None:
+                    found |= catalogue.checked({name: typed.value(text)})
+    return dict(sorted(found.items()))
+
+
+def _names(setting: str, reading: Reading | None) -> Sequence[str]:
+    if reading and reading.dialect is not HOME_MADE and setting in reading.dialect.keys:
+        return reading.dialect.keys[setting]
+    names = COMMON_KEYS.get(setting, ())
+    # Where a script has a discount, its gamma is a scheduler's or a loss's.
+    return names[::-1] if setting == "gamma" else names
+
+
 def _of_setting(
     command: Command, name: str, changes: Mapping[str, Any], reading: Reading | None
 ) -> list[Edit]:
     """Try the library's own spelling, then the names that trainers commonly use."""
-    value, keys = changes[name], COMMON_KEYS
+    value = changes[name]
     if isinstance(value, list):
         return []
     if reading and reading.dialect is not HOME_MADE:
-        set_up, keys = _set_up(reading, changes), {**COMMON_KEYS, **reading.dialect.keys}
+        set_up = _set_up(reading, changes)
         if spell.name_in(set_up, name):
             arguments, _ = spell.translated(set_up, {name: value}, 1)
             found = [edits.find(command, [k], v, exact=True) for k, v in arguments.items()]
             if all(found):
                 return [edit for each in found for edit in each]
-    return edits.find(command, keys.get(name, ()), value)
+    return edits.find(command, _names(name, reading), value)
 
 
 def _set_up(reading: Reading, changes: Mapping[str, Any]) -> SetUp:
@@ -106,6 +130,12 @@ def _require_possible(job: Job, changes: Mapping[str, Any]) -> None:
         raise InputError(
             f"The script chooses its own {name}; to change it, put {{{name}}} in the command."
         )
+    assert job.command
+    for name in (each for each in job.command.fixed if changes.get(each)):
+        why = "its observations are images or categories" if name == "norm_obs" else "it is loaded"
+        raise InputError(f"{name} cannot be changed in this model, as {why}.")
+    if "ent_coef_final" in changes and not job.steps:
+        raise InputError("A schedule of ent_coef needs the length of the run; give --steps.")
     if "advantage_gamma" in changes and job.settings["algo"] == "recurrentppo":
         raise InputError("A second value head cannot be added to a recurrent policy.")
 

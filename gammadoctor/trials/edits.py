@@ -40,8 +40,21 @@ def find(command: Command, names: Sequence[str], value: Value, exact: bool = Fal
     return [
         Edit(Way.YAML, path, value, file)
         for file, text in options.files.items()
-        for path in _matches({k: v.value for k, v in yaml_text.scalars(text).items()}, names, exact)
+        for path in _matches(_sections(command, text, names), names, exact)
     ]
+
+
+def present(command: Command, edit: Edit) -> str | None:
+    """Return the text that an edit would replace; None if the command leaves it to a default."""
+    if edit.way == Way.YAML:
+        return str(yaml_text.scalars(command.options.files[edit.file])[edit.name].value)
+    if edit.way == Way.OVERRIDE:
+        return command.options.overrides[edit.name]
+    words = [*command.words, ""]
+    places = [at for at, word in enumerate(words) if _is_flag(word, edit.name)]
+    if edit.way != Way.FLAG or not places:
+        return None
+    return words[places[-1]].partition("=")[2] or words[places[-1] + 1]
 
 
 def applied(command: Command, edits: Iterable[Edit]) -> tuple[list[str], dict[str, str]]:
@@ -67,6 +80,14 @@ def applied(command: Command, edits: Iterable[Edit]) -> tuple[list[str], dict[st
 def plain(name: str) -> str:
     """Write a flag or a path as names are compared: `--Clip-Coef` is `clip_coef`."""
     return name.lstrip("-").replace("-", "_").lower()
+
+
+def _sections(command: Command, text: str, names: Sequence[str]) -> dict[str, str]:
+    """List a file's values; only those of a section that the command names, if it has the key."""
+    values = {path: node.value for path, node in yaml_text.scalars(text).items()}
+    words = {word.rpartition("=")[2] for word in command.words}
+    named = {path: value for path, value in values.items() if words & set(path.split(".")[:-1])}
+    return named if _matches(named, names, exact=True) else values
 
 
 def _matches(values: Mapping[str, str], names: Sequence[str], exact: bool) -> list[str]:

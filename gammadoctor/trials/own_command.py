@@ -17,9 +17,18 @@ from gammadoctor.model.errors import InputError
 from gammadoctor.model.settings import Settings, number
 from gammadoctor.model.words import literal
 from gammadoctor.runtime import interpreters, processes, snapshot
-from gammadoctor.trials import baseline, catalogue, delivery, devices, edits, rehearsal
+from gammadoctor.trials import (
+    baseline,
+    catalogue,
+    delivery,
+    devices,
+    edits,
+    rehearsal,
+    reproduction,
+)
 from gammadoctor.trials.rehearsal import OnWait, Seen
 from gammadoctor.trials.request import DEFAULT_STEPS, Request
+from gammadoctor.worker.protocol import FINISHED
 
 _PYTHON = re.compile(r"python[\d.]*(\.exe)?", re.IGNORECASE)
 _SHELL_WORDS = ("|", "||", "&&", ";", ">", ">>", "2>&1", "&")
@@ -116,20 +125,36 @@ def _with_algorithm(reading: Reading | None, request: Request) -> Reading | None
 
 
 def _of_sb3(job: Job, command: Command, seen: Seen, request: Request) -> Job:
-    found, calls = seen.sighting["settings"], seen.sighting.get("calls", [])
+    sighting, found = seen.sighting, seen.sighting["settings"]
     algorithm = catalogue.algorithm_named(found["algo"])
     if algorithm is None or "gamma" not in found:
         raise InputError(f"{found['algo']} learns no values, so none of the fixes applies to it.")
-    steps = job.steps or sum(calls) or _logged_steps(request)
-    if not steps:
-        raise InputError("The script goes on training without end; give --steps.")
+    is_counted = sighting["is_last"] or seen.status["state"] == FINISHED
+    calls, may_not_end = (
+        sighting["calls"] if is_counted else [],
+        sighting["may_not_end"] and not is_counted,
+    )
+    steps, notes = job.steps or sum(calls) or may_not_end * _logged_steps(request), []
+    if may_not_end and not steps:
+        raise InputError("The script trains in a loop that may not end; give --steps.")
+    if steps and not (is_counted or may_not_end):
+        notes.append(
+            f"Its calls of learn could not be counted beforehand, so it is cut off at {steps:,} "
+            "steps, and later stages may not be reached. Leave out --steps to run it whole."
+        )
+    if sighting["trained_steps"]:
+        notes.append(
+            f"The script goes on from a saved model of {sighting['trained_steps']:,} steps."
+        )
     command = replace(
         command,
         library="Stable-Baselines3",
-        model=seen.sighting.get("model", "where it is built"),
-        scheduled=seen.sighting["scheduled"],
+        model=sighting.get("model", "where it is built"),
+        variable=sighting["variable"],
+        scheduled=sighting["scheduled"],
+        fixed=sighting["fixed"],
         calls=len(calls),
-        is_limited=bool(request.steps or not calls),
+        is_limited=bool(request.steps or may_not_end),
         stretch=steps / sum(calls) if sum(calls) else 1.0,
     )
     settings = {k: v for k, v in found.items() if k in algorithm.settings}
@@ -139,6 +164,8 @@ def _of_sb3(job: Job, command: Command, seen: Seen, request: Request) -> Job:
         environment=Environment(found.get("env", "")),
         settings={"algo": algorithm.name.lower(), **settings},
         steps=steps,
+        notes=notes,
+        origin=job.origin and reproduction.counted_from(job.origin, sighting["first_step"]),
     )
 
 
@@ -169,6 +196,7 @@ def _of_another(job: Job, command: Command, seen: Seen, request: Request, on_wai
         environment=Environment(str(environment.value) if environment else ""),
         settings={
             **baseline.known(settings),
+            **delivery.present(command, reading, _stated(reading)),
             "algo": reading.algorithm.name.lower() if reading else "",
         },
         steps=job.steps or int(number(_stated(reading), "steps") or _logged_steps(request)),
@@ -216,7 +244,10 @@ def _departures(
 
 
 def _stated(reading: Reading | None) -> Settings:
-    return {k: v for k, v in reading.settings.items() if v.known} if reading else {}
+    """Take what the log itself says. A file that lies near it may be of something else."""
+    if reading is None:
+        return {}
+    return {k: v for k, v in reading.settings.items() if v.known and v.source not in reading.files}
 
 
 def _logged_steps(request: Request) -> int:

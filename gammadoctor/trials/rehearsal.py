@@ -20,7 +20,7 @@ from gammadoctor.worker import console, protocol
 from gammadoctor.worker.protocol import Sighting, Status
 
 LONGEST_SECONDS = 180  # To its first call of `learn`, or to its first logged step.
-BETWEEN_CALLS_SECONDS = 5
+BETWEEN_CALLS_SECONDS, ALL_CALLS_SECONDS = 5, 20
 _LARGEST_YAML = 1 << 20
 _FLAG = re.compile(
     r"(?<![\w-])(--[A-Za-z][\w.-]*\w)(=|:| (?=\[?[A-Z{<]))?"
@@ -77,6 +77,8 @@ def rehearse(job: Job, command: Command, on_wait: OnWait, more: Sequence[str] = 
 def options(job: Job, command: Command, first: Seen, on_wait: OnWait) -> Options:
     """Ask a trainer other than SB3 what it can be told."""
     if first.sighting.get("hydra"):
+        if {"-m", "--multirun"} & set(command.words[2:]):
+            raise InputError("A trial scores one training of each command; leave out --multirun.")
         asked = rehearse(job, command, on_wait, ("--cfg", "job"))
         if asked.status["state"] == protocol.FINISHED and (found := _configuration(asked.output)):
             return Options(overrides=found)
@@ -107,12 +109,13 @@ def require_started(seen: Seen) -> None:
 
 
 def _wait(process: subprocess.Popen[bytes], run: Path, on_wait: OnWait) -> None:
-    deadline, calls = time.monotonic() + LONGEST_SECONDS, None
+    deadline, latest, calls = time.monotonic() + LONGEST_SECONDS, 0.0, None
     while process.poll() is None and time.monotonic() < deadline:
         on_wait()
         sighting = _sighting(run)
         if sighting.get("calls") != calls:
-            calls, deadline = sighting.get("calls"), time.monotonic() + BETWEEN_CALLS_SECONDS
+            calls, latest = sighting.get("calls"), latest or time.monotonic() + ALL_CALLS_SECONDS
+            deadline = min(latest, time.monotonic() + BETWEEN_CALLS_SECONDS)
         if "model" not in sighting and protocol.read_status(run).get("step"):
             return
         time.sleep(0.05)

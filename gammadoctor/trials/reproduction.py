@@ -1,7 +1,7 @@
 """Whether a trial's baseline behaved like the run that it stands for."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -44,6 +44,16 @@ def origin_of(diagnosis: Diagnosis) -> Origin:
         values.tolist(),
         diverged,
     )
+
+
+def counted_from(origin: Origin, step: int) -> Origin:
+    """Count a run's steps from where a loaded model takes up the training."""
+    kept = [
+        (at - step, value)
+        for at, value in zip(origin.steps, origin.values, strict=True)
+        if at > step
+    ]
+    return replace(origin, steps=[at for at, _ in kept], values=[value for _, value in kept])
 
 
 def compare(origin: Origin, seeds: Sequence[Series], any_diverged: bool) -> Reproduction | None:

@@ -90,6 +90,8 @@ def rank(arm: ArmResult) -> tuple[int, float]:
 
 def best_arm(job: Job, result: Result | None) -> Arm:
     """Until there is a result, the first fix."""
+    if result and job.command and not result.best.arm.code and result.arms[1:]:
+        return max(result.arms[1:], key=rank).arm  # The user has the baseline already.
     return result.best.arm if result else job.arms[min(1, len(job.arms) - 1)]
 
 

@@ -1,5 +1,6 @@
 """Writes the lines that would make an arm's changes permanent in an SB3 script."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,6 +13,7 @@ from gammadoctor.model.settings import ENTERED, Setting
 from gammadoctor.model.words import literal
 from gammadoctor.trials import catalogue
 
+_BUILT_FIRST = "# Give any EvalCallback a variable of its own, above these lines."
 _OF_THE_NORMALISER = ("norm_obs", "norm_reward", "norm_gamma", "clip_reward")
 _NOT_ARGUMENTS = (
     *_OF_THE_NORMALISER,
@@ -75,7 +77,7 @@ def _arguments(job: Job, changes: Mapping[str, Any]) -> list[str]:
 
 def _normaliser(job: Job, changes: Mapping[str, Any]) -> list[str]:
     added = {name: True for name in ("norm_obs", "norm_reward") if changes.get(name)}
-    lines = [spell.spell(_set_up(job, SB3.spelling), added, 1)] if added else []
+    lines = [_BUILT_FIRST, spell.spell(_set_up(job, SB3.spelling), added, 1)] if added else []
     values = {k: v for k, v in changes.items() if k in _OF_THE_NORMALISER and k not in added}
     if "gamma" in changes:
         values.setdefault("norm_gamma", changes["gamma"])
@@ -85,7 +87,9 @@ def _normaliser(job: Job, changes: Mapping[str, Any]) -> list[str]:
             f"model.get_vec_normalize_env().{name.replace('norm_gamma', 'gamma')} = {literal(v)}"
             for name, v in values.items()
         ]
-    return lines
+    assert job.command
+    name = job.command.variable
+    return [re.sub(r"\bmodel(?=\.)", lambda _: name, each) for each in lines]
 
 
 def _remedies(job: Job, changes: Mapping[str, Any], settings: Mapping[str, Any]) -> list[str]:

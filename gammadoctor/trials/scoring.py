@@ -104,9 +104,12 @@ def _from_logs(progress: Progress) -> Scores:
     notes = list(scores.notes)
     if is_other and (names := reach.unconfirmed(job, readings)):
         notes.append(
-            f"The log does not record {', '.join(names)}, so only the differing curves show that "
-            "it took effect."
+            f"The log does not record {', '.join(names)}, so nothing confirms that the script "
+            "obeyed it."
         )
+    folders = ({each.parent for each in watching.logs_of(run)} for run in progress.runs)
+    if is_other and max(map(len, folders)) > 1:
+        notes.append("A run wrote several logs, and is scored on the longest that has a return.")
     found = None
     if job.origin and job.origin.signal and usual and not scores.error:
         name = SignalName(job.origin.signal)

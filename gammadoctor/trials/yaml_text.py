@@ -1,6 +1,7 @@
 """Finds and changes single values in YAML, leaving the rest of its text as it is."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice
 
 import yaml
@@ -13,6 +14,7 @@ _DEEPEST, _MOST_NODES = 12, 20_000
 _Path = tuple[str, ...]
 
 
+@lru_cache(maxsize=32)
 def scalars(text: str) -> dict[str, yaml.ScalarNode]:
     """Map each dotted path to its value's node; nothing if the text is not one YAML mapping."""
     try:

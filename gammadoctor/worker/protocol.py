@@ -35,7 +35,7 @@ class CommandSpec(TypedDict, total=False):
         sb3: It trains with Stable-Baselines3, through whose classes `changes` are made.
         changes: For another trainer, only what is done by wrapping its environments.
         device: Forced on the trainer; empty leaves it the choice.
-        calls: How often the script calls `learn`; 0 if without end.
+        calls: How often the script calls `learn`; 0 if that is not known.
         stretch: Multiplies the steps that each call asks for.
         most_steps: Training is ended beyond this; 0 for no limit.
         rehearsal: Nothing is to be learned. It only shows what the command would do.
@@ -102,14 +102,26 @@ class Sighting(TypedDict, total=False):
         model: Where the script builds or loads its model, as 'train.py, line 12'.
         settings: The model's, at the first call of `learn`.
         scheduled: The settings that follow a schedule.
+        variable: What the script calls it.
+        fixed: The settings that cannot be changed in it.
+        trained_steps: What it had been trained for when it was loaded.
+        first_step: Where the script's own log of it begins.
         calls: The steps that each call of `learn` asks for.
+        is_last: The source shows that no call follows the latest.
+        may_not_end: That one stands in a `while` loop.
         read: The YAML files that were opened.
     """
 
     model: str
     settings: Settings
     scheduled: list[str]
+    variable: str
+    fixed: list[str]
+    trained_steps: int
+    first_step: int
     calls: list[int]
+    is_last: bool
+    may_not_end: bool
     device: str
     hydra: bool
     read: list[str]

@@ -88,18 +88,18 @@ class Recorder(BaseCallback):
 
 
 def settings_of(model: Any) -> dict[str, Any]:
-    """Read the settings that are in force. A schedule is given by its first value."""
+    """Read the settings that are in force. A schedule is given by its size."""
     found = {name: getattr(model, name, None) for name in SETTINGS.split()}
     libraries = ("stable_baselines3", "sb3_contrib", "sbx")
     found["algo"] = next(
         c.__name__ for c in type(model).mro() if c.__module__.startswith(libraries)
     )
-    found["learning_rate"] = model.lr_schedule(1.0)
+    found["learning_rate"] = size_of(model.lr_schedule)
     found["net_arch"] = model.policy_kwargs.get("net_arch")
     found["env"] = getattr(model.get_env().get_attr("spec", [0])[0], "id", None)
     for name in ("clip_range", "clip_range_vf"):
         if callable(schedule := getattr(model, name, None)):
-            found[name] = schedule(1.0)
+            found[name] = size_of(schedule)
     if hasattr(model, "train_freq"):
         count, unit = model.train_freq
         found["train_freq"] = count if unit.value == "step" else f"{count} {unit.value}"
@@ -110,6 +110,11 @@ def settings_of(model: Any) -> dict[str, Any]:
         found["norm_gamma"], found["clip_reward"] = normaliser.gamma, normaliser.clip_reward
     found = {k: v.item() if isinstance(v, np.generic) else v for k, v in found.items()}
     return {k: v for k, v in found.items() if isinstance(v, (bool, int, float, str, list))}
+
+
+def size_of(schedule: Any) -> float:
+    """Return a schedule's first value, or its greatest if it warms up from nothing."""
+    return float(schedule(1.0) or max(schedule(left / 100) for left in range(101)))
 
 
 class _Clipper:

@@ -49,6 +49,11 @@ def test_overrides_stand_together_and_a_reference_is_left_to_follow():
     assert told("t ++algo.gamma=1", "gamma", 0.9, overrides=overrides) == "t ++algo.gamma=0.9"
 
 
+def test_only_the_section_that_the_command_names_is_changed():
+    files = {"c": "A: {lr: 1}\nB: {lr: 1}"}
+    assert told("t --env=B", "lr", 2, files=files) == {"c": "A: {lr: 1}\nB: {lr: 2}"}
+
+
 def test_a_name_that_could_be_two_things_is_refused():
     with pytest.raises(InputError, match=r"actor\.lr, critic\.lr"):
         told("t", "lr", 0.1, files={"c": "actor: {lr: 1}\ncritic: {lr: 2}"})

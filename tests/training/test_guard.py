@@ -23,7 +23,7 @@ def mine(tmp_path):
         (tmp_path / top / "models/old").mkdir(parents=True)
         for name in ("models/best.zip", "models/old/a", "notes.txt"):
             (tmp_path / top / name).write_text("mine")
-        (tmp_path / top / "large").write_text("mine" * 100_000)
+        (tmp_path / top / "large").write_text("mine" * 1_500_000)
     (tmp_path / "project/linked").symlink_to(tmp_path / "store")
     (tmp_path / "alias").symlink_to(tmp_path / "project")
     return tmp_path
@@ -100,6 +100,24 @@ def test_a_video_can_be_recorded_over_an_old_one(run, mine):
     (mine / "project/ffmpeg").chmod(0o755)
     code = "path = os.environ['TOP'] + '/store/old.mp4'; subprocess.run(['./ffmpeg', '-y', path])\n"
     assert run(code + "print(open(path).read())") == ("finished", "new\n")
+
+
+def test_a_link_outside_the_project_can_be_replaced(run, mine):
+    (mine / "store/latest").symlink_to(mine / "store/models/old")
+    state, said = run("""
+        latest = Path(os.environ["TOP"], "store/latest")
+        latest.unlink()
+        latest.symlink_to(latest.with_name("models"))
+        print(sorted(os.listdir(latest)), os.listdir(latest.with_name("models") / "old"))
+    """)
+    assert (state, said) == ("finished", "['best.zip', 'old'] ['a']\n")
+
+
+def test_a_shell_that_goes_to_the_real_project_still_runs_the_snapshot(run, mine):
+    code = "subprocess.run(f'cd $TOP/project && {sys.executable} -u main.py', shell=True)"
+    for name, pay in (("first", 1), ("second", 2)):
+        (mine / "project/main.py").write_text(f"print({pay})")
+        assert run(code, name) == ("finished", "1\n")
 
 
 def test_a_write_that_escapes_redirection_is_refused(run, no_sandbox):

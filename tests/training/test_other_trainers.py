@@ -25,6 +25,7 @@ def test_a_change_reaches_the_trainer_and_is_given_back_to_keep(cli, project, co
     before = contents(folder := project("bandit"))
     job = of_command(cli, *FASTER, command=command)
     assert job["verdict"] == "improved" and job["arms"][1]["code"].endswith(code)
+    assert job["settings"]["learning_rate"] == (0.002 if "--lr" in command else 0.001)
     assert len(set(job["arms"][0]["returns"])) == 3
     assert contents(folder) == before
 

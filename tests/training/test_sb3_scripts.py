@@ -153,6 +153,39 @@ def test_a_script_that_fails_after_its_training_counts_and_a_nan_diverges(cli, p
     assert "EOFError" in json.dumps(job["notices"])
 
 
+def test_a_crash_before_a_later_stage_is_a_failure(cli, project):
+    own = "model = A2C('MlpPolicy', Zones(2)).learn(50)\nopen('missing')\nmodel.learn(500)"
+    job = of_command(cli, "train", "--wait", command=script(project("zones"), own), status=1)
+    assert job["steps"] is None and "FileNotFoundError" in job["error"]
+
+
+def test_a_rate_that_the_scripts_own_optimiser_ignores_is_an_error(cli, project):
+    own = (
+        "model = A2C('MlpPolicy', Zones(2))\nmodel.policy.optimizer.param_groups[0]['lr'] = 1e-3\n"
+        "model._update_learning_rate = lambda _: None\nmodel.learn(50)"
+    )
+    options = ("train", "--set", "learning_rate=0.01", "--wait")
+    job = of_command(cli, *options, command=script(project("zones"), own), status=1)
+    assert "optimiser has its own" in job["error"]
+
+
+def test_only_callbacks_that_leave_the_task_alone_can_be_resumed():
+    from stable_baselines3.common.callbacks import BaseCallback, EveryNTimesteps
+
+    from gammadoctor.worker.command.sb3 import resuming
+
+    class Counting(BaseCallback):
+        def _on_step(self):
+            return self.n_calls < 100
+
+    class Curriculum(BaseCallback):
+        def _on_step(self):
+            self.training_env.set_attr("gravity", 2)
+
+    assert resuming.is_possible(None, [EveryNTimesteps(5, Counting())])
+    assert not resuming.is_possible(None, [EveryNTimesteps(5, Curriculum())])
+
+
 @pytest.mark.parametrize("calls", [1, 2])
 def test_a_stopped_script_resumes_or_says_that_it_starts_again(cli, project, calls):
     project("zones")

@@ -13,7 +13,7 @@ from typing import Any
 from .. import frozen_code, protocol
 from . import gym_wrappers
 from .context import Context
-from .overlay import is_under
+from .overlay import Overlay, is_under
 from .redirection import Redirection, unredirected
 
 _MOST_FILES_NOTED = 200
@@ -26,6 +26,7 @@ def install() -> None:
         return
     spec, overlay = protocol.read_spec(context.run), context.overlay()
     command = spec["command"]
+    _move_into_the_workspace(overlay)
 
     def on_read(path: str, place: str) -> None:
         if command["rehearsal"] and path.endswith((".yaml", ".yml")) and os.path.isfile(place):
@@ -61,6 +62,21 @@ def install() -> None:
     redirection.install()
     frozen_code.freeze_imports(context.code, own_copy)
     _after_import(actions)
+
+
+def _move_into_the_workspace(overlay: Overlay) -> None:
+    """Start again there, if a shell script went to the real project, or named a script in it."""
+    here, words = os.getcwd(), list(getattr(sys, "orig_argv", ()))
+    script = os.path.realpath(sys.argv[0]) if sys.argv[0].endswith(".py") else ""
+    is_own = script and is_under(script, overlay.project) and not is_under(script, overlay.root)
+    if is_under(here, overlay.project) and not is_under(here, overlay.root):
+        os.chdir(overlay.to_write(here))
+    if is_own and not frozen_code.is_installed(script) and os.name == "posix":
+        place = overlay.to_read(script)
+        if is_under(place, overlay.root):
+            words = words or ["", *sys.argv]  # Python 3.9 does not keep its own options.
+            words[words.index(sys.argv[0], 1)] = place
+            os.execv(sys.executable, [sys.executable, *words[1:]])
 
 
 def _require_unchanged(context: Context, path: str) -> None:

@@ -7,12 +7,14 @@ follows it. So `/data/best.zip` is written as `<root>/data/best.zip`, and is rea
 from __future__ import annotations
 
 import contextlib
+import functools
 import os
 import shutil
 import stat
 from collections.abc import Sequence
 
-LARGEST_COPY = 100_000  # Bytes. A run links to the snapshot's larger files, unless they are code.
+# A run copies the snapshot's smallest files, up to these bytes for one and for all, and its code.
+LARGEST_COPY, MOST_COPIED = 5 << 20, 50 << 20
 
 
 def is_under(path: str, folder: str) -> bool:
@@ -38,9 +40,8 @@ class Overlay:
         self._open_up(os.path.dirname(self.workspace))
         if os.path.islink(self.workspace):
             os.unlink(self.workspace)
-        shutil.copytree(
-            snapshot, self.workspace, True, copy_function=_copy_or_link, dirs_exist_ok=True
-        )
+        copy = functools.partial(_copy_or_link, _largest_copy(snapshot))
+        shutil.copytree(snapshot, self.workspace, True, copy_function=copy, dirs_exist_ok=True)
 
     def unlink_all(self) -> None:
         """Remove the links once the run is over, lest a search of its folder follow them."""
@@ -86,7 +87,7 @@ class Overlay:
 
     def to_replace(self, path: str) -> str:
         """Return the entry to create, rename or delete for a path. It may be a link."""
-        place = self._place(path)
+        place = self._place(path, follow=False)
         if place is None:
             return path
         if place != self.root and os.path.isdir(self.to_read(os.path.dirname(place))):
@@ -112,7 +113,7 @@ class Overlay:
         place = self._place(path)
         return self._original(place) if place else os.path.abspath(path)
 
-    def _place(self, path: str) -> str | None:
+    def _place(self, path: str, follow: bool = True) -> str | None:
         absolute = os.path.abspath(path)
         if is_under(absolute, self.root):
             return absolute
@@ -121,8 +122,10 @@ class Overlay:
         if not is_under(absolute, self.project):  # The project may be named through a link.
             folder, name = os.path.split(absolute)
             absolute = os.path.join(os.path.realpath(folder), name)
-            if os.path.islink(absolute) and os.path.isdir(absolute):
-                absolute = os.path.realpath(absolute)
+            own = self._own(absolute)
+            if follow and os.path.islink(absolute) and os.path.isdir(absolute):
+                is_replaced = os.path.lexists(own) or own in self._deleted
+                absolute = os.path.realpath(own if is_replaced else absolute)
             if any(is_under(absolute, each) for each in self.free):
                 return None
         return absolute if is_under(absolute, self.root) else self._own(absolute)
@@ -166,9 +169,18 @@ def link(source: str, place: str) -> None:
                 shutil.copy2(source, place)
 
 
-def _copy_or_link(source: str, place: str) -> None:
+def _largest_copy(snapshot: str) -> int:
+    paths = (os.path.join(top, name) for top, _, names in os.walk(snapshot) for name in names)
+    room = MOST_COPIED
+    for size in sorted(os.lstat(path).st_size for path in paths):
+        if (room := room - size) < 0:
+            return min(size - 1, LARGEST_COPY)
+    return LARGEST_COPY
+
+
+def _copy_or_link(largest: int, source: str, place: str) -> None:
     found = os.stat(source)
-    if found.st_size > LARGEST_COPY and not source.endswith(".py"):
+    if found.st_size > largest and not source.endswith(".py"):
         link(source, place)
     else:
         shutil.copy2(source, place)

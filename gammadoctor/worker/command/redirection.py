@@ -11,11 +11,13 @@ import errno
 import functools
 import io
 import os
+import re
 import shutil
 import sys
 import threading
 from collections.abc import Callable
 from typing import Any
+from urllib.parse import quote, unquote, urlsplit
 
 from .overlay import Overlay, is_under
 
@@ -99,13 +101,17 @@ class Redirection:
         """So does SQLite, in which Optuna and MLflow keep their results."""
 
         def connect(usual: Function, path: str, *args: Any, **kwargs: Any) -> Any:
-            is_file = path not in ("", ":memory:") and not path.startswith("file:")
-            return usual(self._overlay.to_write(path, True) if is_file else path, *args, **kwargs)
+            name, mark, query = path.partition("?") if path.startswith("file:") else (path, "", "")
+            file = unquote(urlsplit(name).path) if path.startswith("file:") else name
+            if file not in ("", ":memory:") and not re.search("mode=(ro|memory)", query):
+                place = self._overlay.to_write(file, keep=True)
+                path = f"file:{quote(place)}{mark}{query}" if path.startswith("file:") else place
+            return usual(path, *args, **kwargs)
 
         _wrap(sqlite, "connect", "database", connect)
 
     def add_ffmpeg(self, subprocess: Any) -> None:
-        """Gymnasium's and SB3's video recorders have ffmpeg write the file that it is given last."""
+        """Video recorders have ffmpeg write the file that it is given last."""
         usual = subprocess.Popen.__init__
 
         @functools.wraps(usual)

@@ -25,6 +25,10 @@ from .new_logs import NewLogs
 SAVING_SECONDS = 15  # For a script that is told to stop.
 AFTERWARDS_SECONDS = 60  # For a script to end once it has trained. Many go on to play for ever.
 _POLL_SECONDS = 0.2
+_GUARDED = (
+    ". A job may not change your files, and only Python's writes can be sent elsewhere; have other "
+    "programs write to new files by relative paths, or under {logdir}."
+)
 
 
 def run_command(
@@ -179,7 +183,8 @@ def _ending(code: int, told: Status, command: CommandSpec, log: Path, notes: lis
         if ending[1] and not command["sb3"] and re.search(r"[\[ ]nan[],]", ending[2]):
             return {"state": protocol.DIVERGED, "error": f"It met a NaN: {said}"}
         how = f"exit status {code}" if code > 0 else f"signal {-code}"
-        return {"state": protocol.FAILED, "error": f"The command ended with {how}: {said}"}
+        why = _GUARDED if "Permission denied" in said else ""
+        return {"state": protocol.FAILED, "error": f"The command ended with {how}: {said}{why}"}
     if command["sb3"] and "step" not in told:
         return {"state": protocol.FAILED, "error": "The script ended without calling learn."}
     if not command["sb3"] and command["changes"] and not told.get("wrapped"):

@@ -7,7 +7,7 @@ import math
 from typing import Any
 
 from ...protocol import Spec
-from ...recorder import settings_of
+from ...recorder import settings_of, size_of
 
 SCHEDULED = ("learning_rate", "clip_range", "clip_range_vf")
 # These are done by our own callbacks and wrappers, or leave no trace that could be read back.
@@ -64,6 +64,16 @@ def unmet(model: Any, spec: Spec) -> str:
     return ""
 
 
+def follows_its_rate(model: Any) -> bool:
+    """Whether the optimiser's rate is one that the model's schedule can give."""
+    optimiser = getattr(getattr(model, "actor", model.policy), "optimizer", None)
+    rates = [model.lr_schedule(left / 100) for left in range(101)]
+    groups = getattr(optimiser, "param_groups", None)
+    return not groups or any(
+        0.99 * min(rates) <= each["lr"] <= 1.01 * max(rates) for each in groups
+    )
+
+
 def _arguments(spec: Spec) -> dict[str, Any]:
     command = spec["command"]
     found = {**command["changes"], "seed": spec["seed"]}
@@ -77,9 +87,7 @@ def _arguments(spec: Spec) -> dict[str, Any]:
 def _begun_at(schedule: Any, first: float | None) -> Any:
     if first is None or not callable(schedule):
         return first
-    if not schedule(1.0):  # It warms up from nothing, so its start says nothing of its size.
-        return schedule
-    factor = first / schedule(1.0)
+    factor = first / (size_of(schedule) or 1)
     return lambda left: factor * schedule(left)
 
 

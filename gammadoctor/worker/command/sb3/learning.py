@@ -60,6 +60,7 @@ class Learning:
         self._model, self._theirs = model, _listed(arguments["callback"])
         self._report({"step": self._steps, "device": str(model.device), "trained": False})
         self._prepare(arguments)
+        self._had_its_rate = changes.follows_its_rate(model)
         try:
             with self._hearing_signals():
                 call()
@@ -86,6 +87,7 @@ class Learning:
             done = model.num_timesteps + uncounted
             print(f"Resuming from step {done:,}.", flush=True)
             self._episodes.forget_after(done)
+            self._note("A run was resumed from its checkpoint, in environments that began afresh.")
             asked, arguments["reset_num_timesteps"] = max(0, asked - done), False
         self._log = self._log or EventLog(self._context.run)
         self._log.uncounted = self._steward.uncounted = self._episodes.uncounted = uncounted
@@ -101,6 +103,10 @@ class Learning:
             self._save()
             self._end({"state": protocol.STOPPED, "step": self._steward.step})
         self._calls += 1
+        is_followed = self._had_its_rate or changes.follows_its_rate(self._model)
+        if "learning_rate" in self._command["changes"] and not is_followed:
+            error = "learning_rate did not reach the run: the script's optimiser has its own."
+            self._end({"state": protocol.FAILED, "error": error})
         self._require_changes()
         for checkpoint in self._context.run.glob("checkpoint-*"):
             shutil.rmtree(checkpoint)  # The script saves its own model.
@@ -127,8 +133,8 @@ class Learning:
     def _save(self) -> None:
         """Save a checkpoint, unless the script's own code would have to run again to reach it."""
         self._episodes.flush()
-        is_jax = any(each.__module__.startswith("sbx") for each in type(self._model).mro())
-        if self._command["calls"] == 1 and not self._calls and not is_jax:
+        is_the_only_call = self._command["calls"] == 1 and not self._calls
+        if is_the_only_call and resuming.is_possible(self._model, self._theirs):
             resuming.save(self._model, self._theirs, self._context.run)
 
     def _report(self, status: Status) -> None:

@@ -5,9 +5,10 @@ from __future__ import annotations
 import contextlib
 import functools
 import inspect
+import itertools
 import os
 import threading
-import traceback
+import weakref
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -19,11 +20,12 @@ from ... import frozen_code
 from ...protocol import Spec
 from ...raw_return import RawReturn
 from ..context import Context
-from . import changes, environments
+from . import call_sites, changes, environments
 from .learning import Learning
 from .rehearsing import Rehearsing
 
 _LIBRARIES = ("stable_baselines3", "sb3_contrib", "sbx")
+_SEEDS_APART = 1009  # From one model of a script to the next, whose environments count on.
 
 Function = Callable[..., Any]
 
@@ -37,6 +39,8 @@ class _Within(threading.local):
 class _Patches:
     def __init__(self, context: Context, spec: Spec) -> None:
         self._context, self._spec, self._within = context, spec, _Within()
+        self._numbers: weakref.WeakKeyDictionary[Any, int] = weakref.WeakKeyDictionary()
+        self._built = itertools.count()
         self._is_rehearsal = spec["command"]["rehearsal"]
         self._training = Rehearsing(context) if self._is_rehearsal else Learning(context, spec)
 
@@ -59,7 +63,12 @@ class _Patches:
         call = inspect.signature(usual).bind(*args, **kwargs)
         if not self._within.load:
             self._note_place()
-            changes.to_constructor(call, self._spec)
+            if args[0] not in self._numbers:
+                self._numbers[args[0]] = next(self._built)
+            number = self._numbers[args[0]]
+            changes.to_constructor(
+                call, {**self._spec, "seed": self._spec["seed"] + _SEEDS_APART * number}
+            )
         usual(*call.args, **call.kwargs)
 
     def _load(self, usual: Function, *args: Any, **kwargs: Any) -> Any:
@@ -105,8 +114,7 @@ class _Patches:
 
 def _caller(workspace: str) -> str:
     """Name the line that called into SB3: the Zoo's, else the user's own, else a library's."""
-    stack = (each for each in traceback.extract_stack() if os.path.isfile(each.filename))
-    frames = [each for each in stack if not each.filename.startswith(frozen_code.WORKER)]
+    frames = call_sites.frames()
     zoo = [each for each in frames if "rl_zoo3" in each.filename]
     own = [each for each in frames if not frozen_code.is_installed(each.filename)]
     frame = (zoo or own or frames)[-1]

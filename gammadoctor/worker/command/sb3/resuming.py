@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import inspect
 import pickle
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -12,11 +14,36 @@ from stable_baselines3.common.save_util import load_from_zip_file, recursive_get
 
 from ... import checkpoints
 
+_STOCK = ("stable_baselines3", "sb3_contrib", "rl_zoo3", "wandb", "abc", "typing")
+_MEDDLES = re.compile(r"env|model\.[\w.]+ *[-+*/]?=[^=]|setattr|global ", re.IGNORECASE)
 _STATES = "callback_states"  # Set on the model while it is saved.
 _COUNTS = (
     "num_timesteps _n_updates _episode_num _n_calls exploration_rate long_head ep_info_buffer "
     "ep_success_buffer"
 )
+
+
+def is_possible(model: Any, callbacks: list[Any]) -> bool:
+    """Whether a checkpoint would hold all that matters.
+
+    It lacks JAX's weights, and what a callback has done to the environment or the model's settings.
+    """
+    if any(each.__module__.startswith("sbx") for each in type(model).mro()):
+        return False
+    parts = [getattr(each, "callback", None) for each in _flattened(callbacks)]
+    parts += [kind for each in _flattened(callbacks) for kind in type(each).mro()[:-1]]
+    return not any(map(_may_change_the_task, filter(None, parts)))
+
+
+def _may_change_the_task(part: Any) -> bool:
+    if isinstance(part, BaseCallback):
+        return not is_possible(None, [part])
+    if getattr(part, "__module__", "").startswith(_STOCK):
+        return False
+    try:
+        return bool(_MEDDLES.search(inspect.getsource(part)))
+    except (OSError, TypeError):
+        return True
 
 
 def save(model: Any, callbacks: list[Any], run: Path) -> None:

@@ -87,18 +87,24 @@ def present(command: Command, reading: Reading | None, stated: Container[str]) -
     found: dict[str, Any] = {}
     for name in catalogue.SETTINGS.keys() - {"algo"}:
         with contextlib.suppress(InputError):
-            for edit in edits.find(command, _names(name, reading), None)[:1]:
+            for edit in edits.find(command, _names(command, name, reading), None)[:1]:
                 if name not in stated and (text := edits.present(command, edit)) is not None:
                     found |= catalogue.checked({name: typed.value(text)})
     return dict(sorted(found.items()))
 
 
-def _names(setting: str, reading: Reading | None) -> Sequence[str]:
-    if reading and reading.dialect is not HOME_MADE and setting in reading.dialect.keys:
+def _names(command: Command, setting: str, reading: Reading | None) -> Sequence[str]:
+    is_known = reading and reading.dialect is not HOME_MADE
+    if setting == "gamma" and (_has_discount_flag(command) or not is_known):
+        return COMMON_KEYS[setting][::-1]
+    if reading and is_known and setting in reading.dialect.keys:
         return reading.dialect.keys[setting]
-    names = COMMON_KEYS.get(setting, ())
-    # Where a script has a discount, its gamma is a scheduler's or a loss's.
-    return names[::-1] if setting == "gamma" else names
+    return COMMON_KEYS.get(setting, ())
+
+
+def _has_discount_flag(command: Command) -> bool:
+    """Where a script has one, its gamma is a scheduler's or a loss's, whatever tags it logs."""
+    return any(edits.plain(each) in COMMON_KEYS["gamma"][1:] for each in command.options.flags)
 
 
 def _of_setting(
@@ -108,14 +114,15 @@ def _of_setting(
     value = changes[name]
     if isinstance(value, list):
         return []
-    if reading and reading.dialect is not HOME_MADE:
+    is_renamed = name == "gamma" and _has_discount_flag(command)
+    if reading and reading.dialect is not HOME_MADE and not is_renamed:
         set_up = _set_up(reading, changes)
         if spell.name_in(set_up, name):
             arguments, _ = spell.translated(set_up, {name: value}, 1)
             found = [edits.find(command, [k], v, exact=True) for k, v in arguments.items()]
             if all(found):
                 return [edit for each in found for edit in each]
-    return edits.find(command, _names(name, reading), value)
+    return edits.find(command, _names(command, name, reading), value)
 
 
 def _set_up(reading: Reading, changes: Mapping[str, Any]) -> SetUp:

@@ -50,6 +50,18 @@ def test_a_change_that_does_nothing_or_rescales_the_return_is_an_error(cli, proj
     assert (job["state"], job["verdict"]) == ("failed", None) and said in job["error"]
 
 
+def test_gamma_goes_to_a_discount_flag_though_the_log_looks_like_cleanrls(cli, project):
+    folder = project("bandit")
+    for name, old, new in (
+        ("learner.py", "episode_return", "charts/episodic_return"),
+        ("learner.py", "value_loss", "losses/value_loss"),
+        ("flags.py", "args = ", 'parser.add_argument("--discount")\nargs = '),
+    ):
+        (folder / name).write_text((folder / name).read_text().replace(old, new))
+    job = of_command(cli, "cure", "--try", "gamma=0.5", command=["flags.py"])
+    assert job["arms"][1]["code"].endswith("flags.py --discount=0.5")
+
+
 def test_seeds_that_are_copies_are_an_error(cli, project):
     project("bandit")
     command = ["bare.py", "{learning_rate}", 7, 50, "logs"]

@@ -1,20 +1,24 @@
 """What it costs to run a script under gammadoctor, against running it alone.
 
-usage: python benchmarks/own_command.py        (about ten minutes)
+usage: python benchmarks/own_command.py        (Linux, two cores, about ten minutes)
 
 A run is timed from its worker's start to its end, so its workspace, the guard, the Recorder and
-the checkpoints all count. Both have one thread. The launch, which a job pays once, is given apart.
+the checkpoints all count. The launch, which a job pays once, is given apart. The two run at the
+same time, on a core each, and swap cores each round, so that a busy machine slows both alike.
 """
 
 import os
+import statistics
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 from common import scratch_home
 
 import gammadoctor
 from gammadoctor.jobs import progress
+from gammadoctor.worker.protocol import read_status
 
 SCRIPTS = {
     "PPO, CartPole-v1, 60,000 steps": 'PPO("MlpPolicy", "CartPole-v1", **LOG).learn(60_000)',
@@ -28,26 +32,31 @@ from stable_baselines3.common.env_util import make_vec_env
 LOG = dict(seed=0, tensorboard_log="runs")
 """
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-ROUNDS = 3
+ROUNDS = 4
+CORES = sorted(os.sched_getaffinity(0))[:2]
 
 
-def alone(project):
-    began = time.perf_counter()
+def alone(project, core):
+    os.sched_setaffinity(0, [core])  # Of this thread, and so of its child.
+    began = time.time()
     subprocess.run(
         [sys.executable, "train.py"], cwd=project, env=os.environ | ONE_THREAD, check=True
     )
-    return time.perf_counter() - began
+    return time.time() - began
 
 
-def as_a_job(project):
-    began = time.perf_counter()
-    request = gammadoctor.Request("train", [sys.executable, "train.py"], project)
-    job = gammadoctor.launch(request)
-    launched = time.perf_counter()
+def side_by_side(project, cores):
+    """Return the seconds of the script alone, of the job's run, and of the job's launch."""
+    os.sched_setaffinity(0, cores[:1])
+    began = time.time()
+    job = gammadoctor.launch(gammadoctor.Request("train", [sys.executable, "train.py"], project))
+    launched = time.time()
+    with ThreadPoolExecutor() as pool:
+        own = pool.submit(alone, project, cores[1]).result()
     while (now := progress.of_id(job)).active:
-        time.sleep(0.1)
+        time.sleep(0.5)
     assert now.state == "finished", now.error
-    return time.perf_counter() - launched, launched - began
+    return own, read_status(now.runs[0].folder)["updated"] - launched, launched - began
 
 
 if __name__ == "__main__":
@@ -55,9 +64,11 @@ if __name__ == "__main__":
         (project := folder / "project").mkdir()
         for name, line in SCRIPTS.items():
             (project / "train.py").write_text(f"{HEAD}{line}.save('model')\n")
-            rounds = [(alone(project), *as_a_job(project)) for _ in range(ROUNDS)]
-            own, ours, launch = map(min, zip(*rounds, strict=True))
+            rounds = [side_by_side(project, CORES[:: (-1) ** n]) for n in range(ROUNDS)]
+            own, ours, launch = map(statistics.mean, zip(*rounds, strict=True))
+            each = ", ".join(f"{b / a - 1:+.1%}" for a, b, _ in rounds)
             print(
-                f"{name}: {own:.1f} s alone, {ours:.1f} s as a job ({ours / own - 1:+.1%}); "
-                f"launch {launch:.1f} s"
+                f"{name}: {own:.1f} s alone, {ours:.1f} s as a job ({ours / own - 1:+.1%}; "
+                f"rounds {each}); launch {launch:.1f} s",
+                flush=True,
             )

@@ -11,6 +11,7 @@ import functools
 import os
 import shutil
 import stat
+import sysconfig
 from collections.abc import Sequence
 
 # A run copies the snapshot's smallest files, up to these bytes for one and for all, and its code.
@@ -33,6 +34,12 @@ class Overlay:
         self.root, self.project, self.free = root, project, free
         self.workspace = self._own(project)
         self._deleted: set[str] = set()
+        folders = {sysconfig.get_path(each) for each in ("purelib", "platlib", "stdlib")}
+        self._libraries = [
+            (each + os.sep, self._own(os.path.realpath(each)), os.stat(each))
+            for each in folders
+            if os.path.isdir(each)
+        ]
 
     def fill(self, snapshot: str) -> None:
         """Make the workspace afresh from a snapshot."""
@@ -49,6 +56,19 @@ class Overlay:
             for path in (os.path.join(folder, name) for name in (*folders, *files)):
                 if os.path.islink(path) and not is_under(os.path.realpath(path), self.root):
                     os.unlink(path)
+
+    def is_untouched_library(self, path: object) -> bool:
+        """Whether a path is of Python or its packages, among which the run has written nothing.
+
+        Importing torch asks about such files 24,000 times, and `to_read` is too slow for that.
+        """
+        if not isinstance(path, str) or ".." in path:
+            return False
+        for folder, own, found in self._libraries:
+            if path.startswith(folder):
+                with contextlib.suppress(OSError):
+                    return os.path.samestat(os.stat(own), found)
+        return False
 
     def to_read(self, path: str) -> str:
         """Return where a path's present content lies."""

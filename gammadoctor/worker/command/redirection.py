@@ -83,6 +83,8 @@ class Redirection:
             _wrap(os, name, "src", self._rename)
         _wrap(os, "symlink", "src", self._link)
         _wrap(os, "link", "src", self._copy)
+        for module, name in ((os, "stat"), (os.path, "realpath")):
+            _add_short_cut(module, name, overlay.is_untouched_library)
         sys.addaudithook(self._refuse_stray_write)
 
     def add_torch(self, torch: Any) -> None:
@@ -207,8 +209,25 @@ def _wrap(module: Any, name: str, keyword: str, instead: Function) -> None:
             return _Entries(args[0], unredirected(instead, usual, os.fsdecode(args[0])))
         return unredirected(instead, usual, os.fsdecode(args[0]), *args[1:], **kwargs)
 
+    _replace(module, name, redirected)
+
+
+def _add_short_cut(module: Any, name: str, is_direct: Callable[[object], bool]) -> None:
+    """Have a function go straight to the real file system for the paths that allow it."""
+    usual = getattr(module, name)
+
+    def chosen(*args: Any, **kwargs: Any) -> Any:
+        if not _inside.now and args and unredirected(is_direct, args[0]):
+            return unredirected(usual, *args, **kwargs)
+        return usual(*args, **kwargs)
+
+    _replace(module, name, chosen)
+
+
+def _replace(module: Any, name: str, function: Function) -> None:
+    usual = getattr(module, name)
     # Like the built-in function, and unlike ours, a partial does not become a method of a class.
-    wrapped = functools.update_wrapper(functools.partial(redirected), usual)
+    wrapped = functools.update_wrapper(functools.partial(function), usual)
     for supports in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):
         if usual in supports:
             supports.add(wrapped)

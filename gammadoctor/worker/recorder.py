@@ -51,11 +51,11 @@ class Recorder(BaseCallback):
             torch.nn.utils.clip_grad_norm_ = _Clipper(self._clip, self._note)
 
     def _on_step(self) -> bool:
-        if not math.isfinite(self.locals["rewards"].sum()):
+        if not _is_finite(self.locals["rewards"]):
             self._fail("reward")
         seen = self.locals["new_obs"]
         for part in seen.values() if isinstance(seen, dict) else (seen,):
-            if part.dtype.kind == "f" and not np.isfinite(part).all():
+            if part.dtype.kind == "f" and not _is_finite(part):
                 self._fail("observation")
         return True
 
@@ -115,6 +115,12 @@ def settings_of(model: Any) -> dict[str, Any]:
 def size_of(schedule: Any) -> float:
     """Return a schedule's first value, or its greatest if it warms up from nothing."""
     return float(schedule(1.0) or max(schedule(left / 100) for left in range(101)))
+
+
+def _is_finite(values: Any) -> bool:
+    if values.size > 100:
+        return bool(np.isfinite(values).all())
+    return all(map(math.isfinite, values.ravel().tolist()))  # Several times as fast as NumPy.
 
 
 class _Clipper:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
+from typing import Any
 
 from stable_baselines3.common.callbacks import BaseCallback
 
@@ -39,6 +40,9 @@ class Steward(BaseCallback):
     def forget_unlearned_steps(self) -> None:
         """Count back to the start of the rollout that was cut, so that a resume repeats it."""
         self.model.num_timesteps = self._rollout_began
+
+    def update_locals(self, locals_: dict[str, Any]) -> None:
+        """It reads none, and copying them at every step takes time."""
 
     def _on_training_start(self) -> None:
         if not self._began:

@@ -125,6 +125,11 @@ def test_a_write_that_escapes_redirection_is_refused(run, no_sandbox):
     assert state == "failed" and "may not change your files" in said
 
 
+def test_it_is_refused_as_well_where_the_sandbox_stands_in_for_the_hook(run):
+    state, said = run("import io; io.FileIO(os.environ['TOP'] + '/store/notes.txt', 'w')")
+    assert state == "failed" and "PermissionError" in said
+
+
 @pytest.mark.skipif(not sandbox.is_available(), reason="needs the system's sandbox")
 @pytest.mark.parametrize(
     "line", ["echo x > $TOP/store/notes.txt", "rm $TOP/project/large", "echo x >> linked/large"]

@@ -23,6 +23,7 @@ class Context:
         files: The root of its overlay.
         code: The job's store of frozen code.
         free: Where it may write, besides.
+        is_confined: The system refuses its writes to anywhere else.
     """
 
     folder: str
@@ -30,6 +31,7 @@ class Context:
     code: str
     project: str
     free: list[str]
+    is_confined: bool
 
     @classmethod
     def inherited(cls) -> Context | None:

@@ -60,6 +60,8 @@ def install() -> None:
         for name in ("gymnasium", "gym"):
             actions[name] = lambda gym: gym_wrappers.install(gym, context, spec)
     redirection.install()
+    if not context.is_confined:
+        sys.addaudithook(redirection.refuse_stray_write)
     frozen_code.freeze_imports(context.code, own_copy)
     _after_import(actions)
 

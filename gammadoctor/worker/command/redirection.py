@@ -1,7 +1,7 @@
 """Sends a Python process's reads and writes through the run's overlay.
 
-An audit hook can only refuse, so the functions that take paths are wrapped. The hook then refuses
-any write that came another way.
+An audit hook can only refuse, so the functions that take paths are wrapped. Where the system has
+no sandbox, the hook then refuses any write that came another way.
 """
 
 from __future__ import annotations
@@ -13,7 +13,6 @@ import io
 import os
 import re
 import shutil
-import sys
 import threading
 from collections.abc import Callable
 from typing import Any
@@ -85,7 +84,6 @@ class Redirection:
         _wrap(os, "link", "src", self._copy)
         for module, name in ((os, "stat"), (os.path, "realpath")):
             _add_short_cut(module, name, overlay.is_untouched_library)
-        sys.addaudithook(self._refuse_stray_write)
 
     def add_torch(self, torch: Any) -> None:
         """torch.save opens a path in C++."""
@@ -176,7 +174,8 @@ class Redirection:
     def _copy(self, usual: Function, path: str, dst: Any, **_: Any) -> None:
         usual(self._overlay.to_write(path, keep=True), self._overlay.to_replace(os.fsdecode(dst)))
 
-    def _refuse_stray_write(self, event: str, args: tuple[Any, ...]) -> None:
+    def refuse_stray_write(self, event: str, args: tuple[Any, ...]) -> None:
+        """An audit hook."""
         if event not in _EVENTS or (event == "open" and not args[2] & _WRITES) or _inside.now:
             return
         for at, folder in _EVENTS[event]:

@@ -22,6 +22,11 @@ def is_available() -> bool:
     return _landlock_version() > 1 or (sys.platform == "darwin" and os.path.exists(_SEATBELT))
 
 
+def is_complete() -> bool:
+    """Whether it refuses all that the audit hook would, which costs a fiftieth of a run's time."""
+    return is_available() and _landlock_version() > 2
+
+
 def command(words: Sequence[str], writable: Sequence[str]) -> list[str]:
     """Put a command under Seatbelt, where there is that."""
     if sys.platform != "darwin" or not is_available():

@@ -28,7 +28,7 @@ def prepare(job: Path, run: Path, command: CommandSpec, scratch: str) -> Context
     free = [str(run), str(job / "code"), os.path.realpath(scratch), *_SYSTEM, *caches_here]
     free = [each for each in free if not is_under(project, each) and not is_under(str(job), each)]
     files = job / "files" / run.parent.name / run.name
-    context = Context(str(run), str(files), str(job / "code"), project, free)
+    context = Context(str(run), str(files), str(job / "code"), project, free, sandbox.is_complete())
     overlay = context.overlay()
     overlay.fill(str(job / "project"))
     for path, text in command["files"].items():

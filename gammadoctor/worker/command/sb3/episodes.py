@@ -57,7 +57,7 @@ class Episodes(BaseCallback):
         if not self._is_monitored or self._is_hidden:
             self._totals += self._raw_rewards()
         dones = self.locals["dones"]
-        if dones.any():
+        if True in dones.tolist():
             for index in np.flatnonzero(dones):
                 self._end(index, self.locals["infos"][index])
         return True

@@ -31,6 +31,9 @@ class _Budget(BaseCallback):
         super().__init__()
         self._log, self._most = log, most or float("inf")
 
+    def update_locals(self, locals_: dict[str, Any]) -> None:
+        """It reads none."""
+
     def _on_training_start(self) -> None:
         if self._log not in self.logger.output_formats:
             self.logger.output_formats.append(self._log)

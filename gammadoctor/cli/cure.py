@@ -1,9 +1,10 @@
-"""Test the candidate fixes against the baseline, on equal budgets and the same seeds."""
+"""Test candidate fixes against the baseline on equal budgets, or search for one."""
 
 import argparse
 
 from gammadoctor.cli import launching
-from gammadoctor.cli.console import assignment, notice
+from gammadoctor.cli.console import add_whole, assignment, notice
+from gammadoctor.model.errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,6 +27,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a change of your own; together they make one arm",
     )
     option(
+        "--search",
+        action="store_true",
+        help="find a fix by experiment, and confirm it on fresh seeds",
+    )
+    add_whole(
+        parser,
+        "--budget",
+        2,
+        200,
+        metavar="RUNS",
+        help="of --search, in runs of the baseline's length (default: 12)",
+    )
+    option(
         "--least-gain",
         metavar="RETURN",
         type=float,
@@ -35,11 +49,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from gammadoctor import typed
+    from gammadoctor.trials.request import DEFAULT_BUDGET
     from gammadoctor.trials.statistics import LEAST_SEEDS
 
     if args.seeds and args.seeds < LEAST_SEEDS:
         notice(f"With fewer than {LEAST_SEEDS} seeds, a trial can only be inconclusive.")
+    if args.budget and not args.search:
+        raise InputError("--budget is that of a search; add --search.")
     changes = {name: typed.value(text) for name, text in args.own}
     return launching.launch(
-        args, "cure", fixes=args.fix or None, changes=changes, least_gain=args.least_gain
+        args,
+        "cure",
+        fixes=args.fix or None,
+        changes=changes,
+        least_gain=args.least_gain,
+        search=args.search,
+        budget=args.budget or DEFAULT_BUDGET,
     )

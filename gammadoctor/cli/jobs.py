@@ -50,10 +50,11 @@ def run(args: argparse.Namespace) -> int:
         return 0
     job = store.load(args.id)
     match args.action:
-        case "plan":  # A trial without a log starts this for itself.
+        case "plan":  # A job that has arms still to find starts this for itself.
             from gammadoctor.trials.planner import plan
+            from gammadoctor.trials.search.steering import steer
 
-            plan(job)
+            (steer if job.search else plan)(job)
             return 0
         case "script":
             return _script(job, args)

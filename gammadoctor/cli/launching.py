@@ -55,6 +55,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def launch(args: argparse.Namespace, kind: str, **more: Any) -> int:
     """Start the job that the arguments ask for, with these further fields of its request."""
     from gammadoctor import typed
+    from gammadoctor.report import searches
     from gammadoctor.runtime.slurm import Cluster
     from gammadoctor.trials import catalogue, launching
     from gammadoctor.trials.request import Request
@@ -93,7 +94,9 @@ def launch(args: argparse.Namespace, kind: str, **more: Any) -> int:
     job = launching.launch(request)
     for note in job.notes:
         notice(note)
-    if job.planning:
+    if job.search:
+        notice(searches.budget(job))
+    elif job.planning:
         notice("The fixes to test will come from diagnosing the baseline's runs.")
     notice(
         f"Started job {job.id} on {', '.join(job.devices)} ({job.device_reason}). Follow it with "

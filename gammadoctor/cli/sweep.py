@@ -1,4 +1,4 @@
-"""Train at several gammas, on equal budgets and the same seeds."""
+"""Train at several gammas, on equal budgets and the same seeds, and recommend one."""
 
 import argparse
 
@@ -13,8 +13,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="G",
         type=gamma,
         action="append",
-        required=True,
-        help="the others are judged against the first",
+        default=[],
+        help="the others are judged against the first (default: it chooses up to seven)",
     )
 
 

@@ -11,6 +11,7 @@ from gammadoctor.model.signals import MEASURE_WORDS, SignalName
 from gammadoctor.model.words import figure
 
 _SWEEP = "sweep gamma (gammadoctor sweep)"
+_SEARCH = "search for a fix (gammadoctor cure --search)"
 _PROBE = "probe the environment (gammadoctor probe)"
 
 
@@ -116,8 +117,8 @@ def _next_experiment(examination: Examination) -> str:
             "Next, go back to a checkpoint from before the fall and train on with another seed. If "
             "it falls at the same step, the task changes there; if not, it is unstable."
         )
-    longer = "" if examination[extent.long_run] else " train five times as long, and"
+    longer = "" if examination[extent.long_run] else " train five times as long, or"
     return (
         f"Next, {_PROBE}, which shows whether its reward can be learned from. If it can,{longer} "
-        f"{_SWEEP}."
+        f"{_SEARCH}."
     )

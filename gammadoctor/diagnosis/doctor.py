@@ -100,6 +100,8 @@ def _diagnosis(examination: Examination) -> Diagnosis:
         behind=run.behind,
         published=run.published,
         reward_terms=reading.reward_terms,
+        is_firm=bool(roots and fixes and fixes[0].changes)
+        and roots[0].match.strength >= evidence.Strength.LIKELY,
     )
 
 

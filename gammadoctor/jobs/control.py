@@ -3,10 +3,14 @@
 import shutil
 import socket
 import time
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
 from gammadoctor.folders import jobs_folder
 from gammadoctor.jobs import progress, store
 from gammadoctor.jobs.job import Job
+from gammadoctor.jobs.progress import RunProgress
 from gammadoctor.model.errors import InputError
 from gammadoctor.runtime import processes, slurm
 from gammadoctor.worker import protocol, tickets
@@ -18,7 +22,26 @@ def start(job: Job, spec_of: store.SpecOf) -> None:
     """Store a job whose folder has just been created, and start it in the background."""
     with store.exclusively(job):
         store.save(job, spec_of)
-        start_workers(job)
+        _start_workers(job)
+
+
+def extend(job: Job, spec_of: store.SpecOf) -> bool:
+    """Store a job that its planner has changed, and start the runs that are new.
+
+    Returns:
+        False, with nothing stored, if the job has been told to stop.
+    """
+    with store.exclusively(job):
+        if (job.folder / "stop").exists():
+            return False
+        new = range(len(store.load(job.id).runs()), len(job.runs()))
+        store.save(job, spec_of)
+        if new:
+            launched = protocol.read_json(job.folder / "launch.json")
+            more = _put_in_hand(job, new)
+            more["lanes"] += [p for p in launched["lanes"] if processes.working_in(p, job.folder)]
+            protocol.write_json(job.folder / "launch.json", {**launched, **more})
+    return True
 
 
 def resume(job: Job) -> list[str]:
@@ -39,7 +62,7 @@ def resume(job: Job) -> list[str]:
             status = protocol.Status(version=protocol.VERSION, state=protocol.QUEUED, step=step)
             protocol.write_json(run.folder / "status.json", status)
         (job.folder / "stop").unlink(missing_ok=True)
-        start_workers(job)
+        _start_workers(job)
     return notes
 
 
@@ -66,6 +89,16 @@ def stop(job: Job) -> None:
     time.sleep(0.2)
 
 
+def give_up(run: RunProgress) -> RunProgress:
+    """Have a run of a search end for good. One that has failed no longer fails its job."""
+    (run.folder / protocol.DROPPED).touch()
+    if run.state != protocol.FAILED:
+        return run
+    status = {**protocol.read_status(run.folder), "state": protocol.DROPPED}
+    protocol.write_json(run.folder / "status.json", status)
+    return replace(run, state=protocol.DROPPED)
+
+
 def remove(job_id: str) -> None:
     """Delete a job that is not running, with its logs and checkpoints. It may be damaged."""
     folder = jobs_folder() / store.full_id(job_id)
@@ -80,11 +113,20 @@ def remove(job_id: str) -> None:
         raise InputError(f"{folder} cannot be deleted ({error.strerror}).") from error
 
 
-def start_workers(job: Job, planner: int = -1) -> None:
-    """Put the queued runs in hand. The caller holds the job exclusively."""
+def _start_workers(job: Job) -> None:
+    """Put the queued runs and the planning in hand. The caller holds the job exclusively."""
     states = [protocol.read_status(run).get("state", protocol.QUEUED) for *_, run in job.runs()]
     queued = [number for number, state in enumerate(states) if state == protocol.QUEUED]
-    launched = {"host": socket.gethostname(), "time": time.time(), "lanes": [], "planner": planner}
+    launched = {"host": socket.gethostname(), **_put_in_hand(job, queued), "planner": -1}
+    if job.planning:
+        command = processes.app_command("jobs", "plan", job.id)
+        launched["planner"] = processes.detach(command, job.folder / "planner.log", job.cwd)
+    protocol.write_json(job.folder / "launch.json", launched)
+
+
+def _put_in_hand(job: Job, queued: Sequence[int]) -> dict[str, Any]:
+    """Start workers for the runs in these places, and return what launch.json says of them."""
+    launched: dict[str, Any] = {"time": time.time(), "lanes": []}
     if job.cluster and queued:
         command = _lane(job, job.devices[0])
         launched["array"] = slurm.submit(
@@ -95,16 +137,13 @@ def start_workers(job: Job, planner: int = -1) -> None:
             tickets.cores() if job.devices[0] == "cpu" else tickets.RUNS_PER_GPU * len(job.devices)
         )
         commands = (
-            _lane(job, job.devices[n % len(job.devices)])
+            _lane(job, job.devices[(queued[0] + n) % len(job.devices)])
             for n in range(min(len(queued), room, tickets.cores()))
         )
         launched["lanes"] = [
             processes.detach(command, job.folder / "lanes.log", job.cwd) for command in commands
         ]
-    if job.planning:
-        command = processes.app_command("jobs", "plan", job.id)
-        launched["planner"] = processes.detach(command, job.folder / "planner.log", job.cwd)
-    protocol.write_json(job.folder / "launch.json", launched)
+    return launched
 
 
 def _lane(job: Job, device: str) -> list[str]:

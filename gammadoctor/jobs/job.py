@@ -129,6 +129,80 @@ class Origin:
     diverged: bool
 
 
+class Showed(StrEnum):
+    """What came of a candidate, against the best before it."""
+
+    NOTHING_YET = ""
+    MEASURED = "measured"  # The baseline, and each gamma of a sweep.
+    BETTER = "better"
+    ALIKE = "alike"
+    WORSE = "worse"
+    DROPPED = "stopped early"
+    DIVERGED = "diverged"
+    FAILED = "could not be tested"
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A configuration that a search tries.
+
+    Attributes:
+        why: A sentence on what led to it.
+        idea: Names the step that was taken, such as 'gamma up'.
+        parent: The name of the candidate that the step was taken from.
+        steps: What its runs took, together.
+        scores: One for each seed, or None if it diverged. Of a dropped run, its latest level.
+        noise: The standard error of a score, from its own episodes.
+        remark: Its diagnosis, or its error.
+    """
+
+    arm: Arm
+    seeds: Sequence[int]
+    why: str = ""
+    idea: str = ""
+    parent: str = ""
+    showed: Showed = Showed.NOTHING_YET
+    steps: int = 0
+    scores: Sequence[float | None] = ()
+    noise: float = 0.0
+    remark: str = ""
+
+    @property
+    def score(self) -> float | None:
+        found = [each for each in self.scores if each is not None]
+        return sum(found) / len(found) if found else None
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Self:
+        return cls(**{**data, "arm": Arm.from_json(data["arm"]), "showed": Showed(data["showed"])})
+
+
+@dataclass(frozen=True)
+class Search:
+    """A job's search for a fix or for a gamma. Its `arms` stay empty until that has ended.
+
+    Attributes:
+        budget: In runs of the baseline's length.
+        offered: The fixes that the user's run or a probe suggested, which are tried first.
+    """
+
+    budget: int
+    offered: Sequence[Arm] = ()
+    tried: Sequence[Candidate] = ()
+
+    @property
+    def steps_used(self) -> int:
+        return sum(each.steps for each in self.tried)
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Self:
+        return cls(
+            data["budget"],
+            [Arm.from_json(each) for each in data["offered"]],
+            [Candidate.from_json(each) for each in data["tried"]],
+        )
+
+
 @dataclass(frozen=True)
 class Job:
     """A corrected run (`train`), a trial (`cure`) or a gamma `sweep`.
@@ -139,7 +213,7 @@ class Job:
         steps: Of each run; 0 if a command has not shown how long it trains.
         cwd: Where it was launched, which is where `module:Id` is looked for.
         least_gain: In units of return; by default, a share of the baseline's.
-        planning: The other arms are still to be found, from a probe and the baseline's logs.
+        planning: Arms are still to be found, by its `search`, or by diagnosing the baseline.
         stands_in_for: The trainer of the `origin`, if the built-in one is not that.
     """
 
@@ -163,6 +237,7 @@ class Job:
     command: Command | None = None
     origin: Origin | None = None
     stands_in_for: str = ""
+    search: Search | None = None
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
@@ -173,6 +248,7 @@ class Job:
             "cluster": data["cluster"] and Cluster(**data["cluster"]),
             "command": data.get("command") and Command.from_json(data["command"]),
             "origin": data.get("origin") and Origin(**data["origin"]),
+            "search": data.get("search") and Search.from_json(data["search"]),
         }
         return cls(**{**data, **parts})
 
@@ -185,10 +261,13 @@ class Job:
         """What Slurm knows it by."""
         return f"gammadoctor-{self.id}"
 
+    @property
+    def tried(self) -> Sequence[Candidate]:
+        return self.search.tried if self.search else ()
+
     def runs(self) -> list[tuple[Arm, int, Path]]:
-        """Arm by arm, so that a run keeps its place when arms are added."""
-        return [
-            (arm, seed, self.folder / "runs" / arm.name / f"seed-{seed}")
-            for arm in self.arms
-            for seed in self.seeds
-        ]
+        """List the search's runs, then the arms', so that each keeps its place as more come."""
+        planned = [*((c.arm, c.seeds) for c in self.tried), *((a, self.seeds) for a in self.arms)]
+        arms = {(arm.name, seed): arm for arm, seeds in planned for seed in seeds}
+        folder = self.folder / "runs"
+        return [(arm, seed, folder / name / f"seed-{seed}") for (name, seed), arm in arms.items()]

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from gammadoctor.jobs import store
@@ -11,6 +11,7 @@ from gammadoctor.jobs.workers import Workers
 from gammadoctor.worker.console import last_line
 from gammadoctor.worker.protocol import (
     DIVERGED,
+    DROPPED,
     FAILED,
     FINISHED,
     INTERRUPTED,
@@ -49,7 +50,7 @@ class RunProgress:
     @property
     def over(self) -> bool:
         """A diverged run is a result too, and is not resumed."""
-        return self.state in (FINISHED, DIVERGED)
+        return self.state in (FINISHED, DIVERGED, DROPPED)
 
 
 @dataclass(frozen=True)
@@ -69,9 +70,30 @@ class Progress:
 
     @property
     def share(self) -> float:
-        steps = self.job.steps or float("inf")
-        return sum(1 if run.over else min(1, run.step / steps) for run in self.runs) / len(
-            self.runs
+        done, left = self._work
+        return done / (done + left) if left else 1.0
+
+    @property
+    def _work(self) -> tuple[float, float]:
+        """Count the runs' worth that is done, and what is left: of a search, the most."""
+        job, steps = self.job, self.job.steps or float("inf")
+        shares = [
+            1 if run.over and run.state != DROPPED else min(1, run.step / steps)
+            for run in self.runs
+        ]
+        left = sum(1 - share for share, run in zip(shares, self.runs, strict=True) if not run.over)
+        if job.search and job.planning:
+            confirming = 2 * len(job.seeds) if job.kind == "cure" else 0
+            left = max(left, job.search.budget - sum(shares)) + confirming
+        return sum(shares), left
+
+    def of_arms(self, arms: Sequence[Arm], seeds: Sequence[int]) -> "Progress":
+        """Look at some of the runs, as if they were the whole job."""
+        runs = {(run.arm.name, run.seed): run for run in self.runs}
+        return replace(
+            self,
+            job=replace(self.job, arms=arms, seeds=seeds),
+            runs=[runs[arm.name, seed] for arm in arms for seed in seeds],
         )
 
     @property
@@ -86,11 +108,11 @@ class Progress:
         rates = [run.rate for run in self.runs if run.rate]
         usual = sum(rates) / len(rates) if rates else 0
         rate = sum(run.rate or usual for run in self.runs if run.state == RUNNING)
-        return (1 - self.share) * len(self.runs) * self.job.steps / rate if rate else None
+        return self._work[1] * self.job.steps / rate if rate else None
 
 
 def of_id(job_id: str) -> Progress:
-    """A trial's planner may add arms between reading the job and looking at its workers."""
+    """A planner may add runs between reading the job and looking at its workers."""
     now = of(store.load(job_id))
     return of(store.load(job_id)) if now.job.planning and not now.active else now
 
@@ -132,7 +154,7 @@ def of(job: Job, fresh: bool = False) -> Progress:
     errors = [run.error for run in runs if run.error and (not run.over or job.kind == "train")]
     if state == INTERRUPTED and not errors:
         said = last_line(job.folder / "planner.log")
-        errors.append(said or "It was interrupted before its fixes were chosen.")
+        errors.append(said or "It was interrupted while it chose what to try.")
     return Progress(job, state, runs, "".join(errors[:1]))
 
 

@@ -205,6 +205,7 @@ class Diagnosis:
         saved: The whole saved configuration, under the trainer's own names.
         candidates: If nothing measures its progress, the tags that might, likeliest first.
         files: Each file that its settings were read from, with why that is taken for its own.
+        is_firm: Its cause is more than possible, and has a setting to change.
     """
 
     run: Run
@@ -230,6 +231,7 @@ class Diagnosis:
     behind: Behind | None = None
     published: Published | None = None
     trials: tuple[Trial, ...] = ()
+    is_firm: bool = False
 
     @property
     def outcome(self) -> Outcome:

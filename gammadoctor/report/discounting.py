@@ -122,6 +122,7 @@ def of_figures(gamma: float, task: Task) -> Iterator[Block]:
             "A task that never ends has no bounded return at γ = 1: use γ < 1, resets, or "
             "average reward."
         )
+    yield Paragraph("Which gamma does best, only training can show: gammadoctor sweep.")
 
 
 def weights_chart(gamma: float, task: Task) -> Chart:

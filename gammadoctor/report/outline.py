@@ -168,7 +168,7 @@ def of_nothing_found(diagnosis: Diagnosis) -> Iterator[Block]:
         yield Paragraph("No known fault shows.", "Nothing to fix.")
         yield Paragraph(
             "A log cannot show how good a return is for its task, or whether other settings "
-            "would do better.",
+            "would do better. A search can: Find a fix, or gammadoctor cure --search.",
             indented=True,
         )
     else:

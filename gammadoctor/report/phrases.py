@@ -120,6 +120,15 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)
 
 
+def why_search(diagnosis: Diagnosis) -> str:
+    """Say what a search for a fix could do for a run; nothing if it is not one to train again."""
+    if diagnosis.horizon is None:
+        return ""
+    if diagnosis.outcome == "learned" and not diagnosis.cause:
+        return "Only training can show whether other settings would do better."
+    return "The log points to no one setting. Training can find one."
+
+
 def trial_of_the_fix(diagnosis: Diagnosis) -> tuple[str, bool]:
     """Say what came of trying the first fix, else of the latest trial; and whether it proved it."""
     changes = diagnosis.fixes[0].changes.items() if diagnosis.fixes else None

@@ -102,6 +102,7 @@ def of_probe(survey: "Survey", verdict: "Verdict", gammas: Sequence[float]) -> I
     yield Table(("Policy", "Gamma", "Mean", "Std", "Min", "Max"), rows)
     yield Heading(f"{len(survey.policies[0].episodes):,} episodes at γ {literal(verdict.gamma)}")
     yield Table(("Measure", "Value"), fact_rows(survey, verdict))
+    yield Paragraph("Which gamma does best, only training can show: gammadoctor sweep.")
     yield from of_ranking(survey)
     yield from of_conclusions(survey, verdict)
 

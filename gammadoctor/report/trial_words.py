@@ -6,6 +6,7 @@ import shlex
 from gammadoctor.jobs.job import Arm, Command, Job
 from gammadoctor.jobs.progress import Progress
 from gammadoctor.model.words import count, figure, literal
+from gammadoctor.report import searches
 from gammadoctor.trials import catalogue, results, scoring
 from gammadoctor.trials.results import ArmResult, Result
 from gammadoctor.trials.standing import Standing
@@ -14,6 +15,8 @@ from gammadoctor.trials.statistics import IMPROVED, INCONCLUSIVE, WORSE
 
 def title(job: Job) -> str:
     what = {"train": "Run", "cure": "Trial", "sweep": "Gamma sweep"}.get(job.kind, job.kind)
+    if job.search and job.kind == "cure":
+        what = "Search for a fix"
     if job.command:
         script = next((each for each in job.command.words if each.endswith((".py", ".sh"))), "")
         words = [os.path.basename(script)] if script else command_words(job.command)[:3]
@@ -63,13 +66,15 @@ def state(progress: Progress) -> str:
         return progress.state
     parts, running = [progress.state], [run for run in progress.runs if run.state == "running"]
     if progress.job.steps or progress.share:
-        parts.append(f"{progress.share:.0%}{' of the baseline' * progress.job.planning}")
+        of_what = "of its budget" if progress.job.search else "of the baseline"
+        parts.append(f"{progress.share:.0%}{f' {of_what}' * progress.job.planning}")
     if silent := max((run.silent for run in running), default=0):
         parts.append(f"but a run has made no progress for {duration(silent)}, and may have hung")
     elif running and all(run.scoring for run in running):
         parts.append("waiting for the script to end" if progress.job.command else "scoring")
     elif progress.state == "running" and (left := progress.seconds_left):
-        parts.append(f"{duration(left)} left")
+        is_open = progress.job.search is not None and progress.job.planning
+        parts.append(f"{'up to ' * is_open}{duration(left)} left")
     return ", ".join(parts)
 
 
@@ -170,30 +175,24 @@ def _of_run(job: Job, result: Result) -> str:
 
 
 def _of_sweep(job: Job, result: Result) -> str:
-    base, best = result.arms[0], result.best
-    if not best.survivors:
+    if (found := results.recommendation(job, result)) is None:
         return "Inconclusive: every seed diverged at every gamma."
-    gamma, first = (literal(each.arm.changes["gamma"]) for each in (best, base))
-    is_highest = all(best.mean >= each.mean for each in result.arms if each.survivors)
-    how = "had the highest mean return" if is_highest else "diverged least, with a mean return of"
-    said = f"γ {gamma} {how}{',' * is_highest} {figure(best.mean)}"
-    if best is base and result.verdict == WORSE:
-        return f"{said}, and clearly beats the others."
-    if best.gain and best.gain.verdict == IMPROVED:
-        return f"{said}, and clearly beats γ {first}."
-    return f"{said}, but these seeds cannot show that it is the best."
+    return searches.recommended(result, found)
 
 
 def _of_trial(job: Job, result: Result) -> str:
     base, *others = result.arms
+    if not others and job.search:
+        return searches.nothing_helped(job)
     if not others:
         return f"Inconclusive: no fix was found to try. The baseline {_score(base)}."
     best = result.best if result.best.gain else max(others, key=results.rank)
     if not (best.survivors or base.survivors):
         return "Inconclusive: every seed of every arm diverged."
-    scores = f"{best.arm.name} {_score(best)}, where the baseline {_score(base)}"
+    name = f"with {searches.changes(best.arm)}, it" if job.search else best.arm.name
+    scores = f"{name} {_score(best)}, where the baseline {_score(base)}"
     if not (best.diverged or base.diverged):
-        scores = f"{best.arm.name} {_score(best)} against the baseline's {figure(base.mean)}"
+        scores = f"{name} {_score(best)} against the baseline's {figure(base.mean)}"
     if result.verdict == IMPROVED and best.gain:
         is_bounded = best.gain.lower > 0
         return (

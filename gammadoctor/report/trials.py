@@ -6,9 +6,9 @@ from typing import Any
 
 from gammadoctor.jobs.job import Arm, Job
 from gammadoctor.model.words import count, figure, literal
-from gammadoctor.report import as_json, trial_words
+from gammadoctor.report import as_json, searches, trial_words
 from gammadoctor.report.outline import Block, Code, Heading, Paragraph, Table
-from gammadoctor.trials import specs
+from gammadoctor.trials import results, specs
 from gammadoctor.trials.results import ArmResult, Result
 from gammadoctor.trials.standing import Standing
 from gammadoctor.trials.statistics import IMPROVED, INCONCLUSIVE
@@ -58,9 +58,20 @@ def run_table(standing: Standing) -> Table:
 
 def to_keep(standing: Standing) -> Arm | None:
     """Find the arm whose changes are worth making permanent in the user's command."""
-    result = standing.result
-    is_worth = result and (standing.job.kind == "train" or result.verdict == IMPROVED)
-    return result.best.arm if result and is_worth and result.best.arm.code else None
+    job, result = standing.job, standing.result
+    if result is None or (result.reproduces is False and job.kind != "train"):
+        return None
+    arm = results.best_arm(job, result) if job.kind == "sweep" else result.best.arm
+    gain = next(each.gain for each in result.arms if each.arm == arm)
+    return (
+        arm if arm.code and (job.kind == "train" or (gain and gain.verdict == IMPROVED)) else None
+    )
+
+
+def is_compared(standing: Standing) -> bool:
+    """Whether a job has a table of arms to show."""
+    job = standing.job
+    return bool(standing.result) and job.kind != "train" and not (job.search and not job.arms[1:])
 
 
 def of_setup(standing: Standing) -> Iterator[Block]:
@@ -75,6 +86,8 @@ def of_setup(standing: Standing) -> Iterator[Block]:
         yield Paragraph(", ".join(settings), "Baseline:")
     where = f"Slurm, {job.devices[0]}" if job.cluster else ", ".join(job.devices)
     yield Paragraph(f"{_budget(job)}, on {where} ({job.device_reason}).", "Budget:")
+    if job.search:
+        yield Paragraph(searches.budget(job), "Search:")
     if result is not None and len(result.arms) > 1:
         yield Paragraph(trial_words.method(job, result), "Method:")
     yield from map(Paragraph, standing.notes)
@@ -89,7 +102,8 @@ def of_job(standing: Standing) -> Iterator[Block]:
     yield Paragraph(trial_words.headline(standing))
     if result and result.reproduces is not False and (said := trial_words.reproduction(standing)):
         yield Paragraph(said)
-    if result is not None and job.kind != "train":
+    yield from map(Paragraph, so_far(standing))
+    if result is not None and is_compared(standing):
         yield Heading("Arms")
         yield arm_table(result)
         if wants_more_seeds(standing):
@@ -97,10 +111,22 @@ def of_job(standing: Standing) -> Iterator[Block]:
     if arm := to_keep(standing):
         yield Heading(f"To keep {arm.name}")
         yield Code(arm.code)
+    if job.search:
+        yield Heading("What it tried")
+        yield from searches.of_tried(job)
     yield Heading("Runs")
     yield run_table(standing)
     yield Heading("Set-up")
     yield from of_setup(standing)
+
+
+def so_far(standing: Standing) -> list[str]:
+    """Say what an unfinished search has learned, and what it is trying."""
+    job = standing.job
+    if standing.result or not job.search:
+        return []
+    trying = searches.trying(job) if standing.progress.active else []
+    return [each for each in (searches.learned(job), *trying) if each]
 
 
 def wants_more_seeds(standing: Standing) -> bool:
@@ -112,6 +138,7 @@ def wants_more_seeds(standing: Standing) -> bool:
 def job_json(standing: Standing) -> dict[str, Any]:
     job, progress, result = standing.job, standing.progress, standing.result
     scored = {each.arm.name: each for each in result.arms} if result else {}
+    gammas = results.recommendation(job, result)
 
     def of_arm(arm: Arm) -> dict[str, Any]:
         found: dict[str, Any] = {
@@ -152,6 +179,9 @@ def job_json(standing: Standing) -> dict[str, Any]:
         "verdict": result.verdict if result and job.kind != "train" else None,
         "reproduces": result and result.reproduces,
         "best": result.best.arm.name if result else None,
+        "recommended_gamma": gammas and gammas.gamma,
+        "gamma_range": gammas and [gammas.low, gammas.high],
+        "search": searches.as_json(job),
         "least_gain": result.least_gain if result else None,
         "arms": [of_arm(arm) for arm in job.arms],
         "runs": [

@@ -60,10 +60,13 @@ def with_baseline(arms: Sequence[Arm]) -> list[Arm]:
 
 
 def for_gammas(gammas: Sequence[float]) -> list[Arm]:
-    """A sweep. The normaliser's gamma moves with the agent's."""
+    """The arms of a sweep."""
     distinct = list(dict.fromkeys(catalogue.checked({"gamma": gamma})["gamma"] for gamma in gammas))
     if len({literal(gamma) for gamma in distinct}) < max(2, len(distinct)):
         raise InputError("A sweep needs two or more different gammas, such as 0.95 and 0.99.")
-    return [
-        Arm(f"gamma-{literal(gamma)}", {"gamma": gamma, "norm_gamma": gamma}) for gamma in distinct
-    ]
+    return list(map(for_gamma, distinct))
+
+
+def for_gamma(gamma: float) -> Arm:
+    """The normaliser's gamma moves with the agent's."""
+    return Arm(f"gamma-{literal(gamma)}", {"gamma": gamma, "norm_gamma": gamma})

@@ -52,7 +52,7 @@ def placed(job: Job, device: str) -> Job:
         )
         if trial.error:
             raise InputError(trial.error)
-        arms = [{**job.settings, **arm.changes} for arm in job.arms]
+        arms = [{**job.settings, **arm.changes} for arm, *_ in job.runs()]
         placement = devices.place(
             device, arms, trial.images, lambda: interpreters.inspect(job.python, True).devices
         )

@@ -7,12 +7,15 @@ from dataclasses import replace
 
 from gammadoctor import typed
 from gammadoctor.jobs import control, store
-from gammadoctor.jobs.job import Arm, Job
+from gammadoctor.jobs.job import BASELINE, Arm, Candidate, Job, Search
 from gammadoctor.model.environment import Environment
 from gammadoctor.model.errors import InputError
 from gammadoctor.runtime import slurm
 from gammadoctor.trials import arms, built_in, catalogue, reproduction, specs
-from gammadoctor.trials.request import DEFAULT_SEEDS, Request
+from gammadoctor.trials.request import DEFAULT_SEEDS, MOST_RUNS, Request
+from gammadoctor.trials.search import gammas
+
+SEARCH_SEEDS = 2  # It uses the first two, and its winner is confirmed on those that follow.
 
 Prepare = Callable[[Job, Arm], Arm]  # Readies an arm for the job's trainer, or refuses it.
 
@@ -34,7 +37,8 @@ def launch(request: Request, on_wait: Callable[[], None] = lambda: None) -> Job:
             job, prepare = own_command.planned(job, request, on_wait)
         else:
             job, prepare = built_in.planned(job, request), built_in.prepared
-        job = _with_arms(job, request, prepare)
+        is_open = request.search or (job.kind == "sweep" and not request.gammas)
+        job = (_with_search if is_open else _with_arms)(job, request, prepare)
         job = job if request.command else built_in.placed(job, request.device)
         on_wait()
         control.start(job, specs.of)
@@ -46,11 +50,11 @@ def more_seeds(job: Job) -> Job:
 
     Adding seeds to a trial until it succeeds would make false cures more common than stated.
     """
-    if job.planning or job.kind == "train":
+    if job.planning or len(job.arms) < 2:
         raise InputError(f"Job {job.id} has no arms to compare, so more seeds would show nothing.")
     first = max(job.seeds) + 1
     seeds = list(range(first, first + max(3, 2 * len(job.seeds))))
-    with store.created(replace(job, seeds=seeds)) as again:
+    with store.created(replace(job, seeds=seeds, search=None)) as again:
         for name in ("project", "code"):
             if (job.folder / name).exists():
                 shutil.copytree(job.folder / name, again.folder / name, symlinks=True)
@@ -82,7 +86,10 @@ def _outline(request: Request) -> Job:
         raise InputError(
             f"{request.run.run.name} is not a reinforcement-learning log; choose another run."
         )
-    if request.kind == "sweep":
+    if request.search and request.kind != "cure":
+        raise InputError("Only `cure` searches for a fix. A sweep with no gammas finds its own.")
+    typed.whole_number(request.budget, "The budget", 2, MOST_RUNS)
+    if request.kind == "sweep" and request.gammas:
         arms.for_gammas(request.gammas)
     catalogue.checked(request.changes)
     seeds = DEFAULT_SEEDS[request.kind] if request.seeds is None else request.seeds
@@ -100,6 +107,32 @@ def _outline(request: Request) -> Job:
         evaluation_episodes=request.evaluation_episodes,
         least_gain=request.least_gain,
         origin=reproduction.origin_of(request.run) if request.run else None,
+    )
+
+
+def _with_search(job: Job, request: Request, prepare: Prepare) -> Job:
+    """Plan the first runs. The job's own process adds the rest."""
+    if job.kind == "sweep":
+        first = gammas.first(job.settings.get("gamma", catalogue.DEFAULTS["gamma"]))
+        tried = [
+            Candidate(prepare(job, arms.for_gamma(gamma)), job.seeds, why)
+            for gamma, why in first.items()
+        ]
+        search = Search(gammas.MOST_GAMMAS * len(job.seeds), tried=tried)
+        return replace(job, search=search, planning=True)
+    is_chosen = request.fixes is not None or request.changes
+    if is_chosen:
+        offered = _with_arms(job, request, prepare).arms[1:]
+    else:
+        offered = arms.best(
+            usable(job, arms.candidates(request.all_fixes, job.settings), prepare)[0]
+        )
+    base = Candidate(Arm(BASELINE), job.seeds[:1], "The others are measured against it.")
+    return replace(
+        job,
+        search=Search(request.budget, [Arm(a.name, a.changes) for a in offered], [base]),
+        seeds=[seed + SEARCH_SEEDS for seed in job.seeds],
+        planning=True,
     )
 
 

@@ -107,6 +107,8 @@ def _placeholder_values(
 ) -> dict[str, Any]:
     saved = baseline.known(request.run.settings) if request.run else {}
     values = {**saved, **({"gamma": request.gammas[0]} if request.gammas else {}), **overrides}
+    if request.kind == "sweep":
+        values.setdefault("gamma", catalogue.DEFAULTS["gamma"])
     values["steps"] = request.steps or _logged_steps(request) or DEFAULT_STEPS
     names = edits.placeholders(command) & {"steps", *catalogue.SETTINGS}
     for name in names - values.keys():
@@ -173,7 +175,8 @@ def _of_another(job: Job, command: Command, seen: Seen, request: Request, on_wai
     reading, marks = seen.reading, edits.placeholders(command)
     wanted = {"seed", *request.settings, *request.changes, *(["steps"] if request.steps else [])}
     is_all_marked = wanted | ({"gamma"} if request.gammas else set()) <= marks
-    if not is_all_marked or request.run or not (request.changes or request.gammas):
+    is_listed = (request.changes or request.gammas) and not (request.run or request.search)
+    if not (is_all_marked and is_listed):
         command = replace(command, options=rehearsal.options(job, command, seen, on_wait))
     seed = delivery.of_extent(command, "seed", 0, reading)
     steps = delivery.of_extent(command, "steps", job.steps, reading) if request.steps else []

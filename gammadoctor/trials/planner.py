@@ -1,14 +1,14 @@
 """Finds a trial's candidate fixes when no log was given. It runs detached, beside the baseline."""
 
-import os
 import time
 from collections import Counter
 from dataclasses import replace
 from functools import partial
 
 from gammadoctor.diagnosis.probe.survey import Survey
-from gammadoctor.jobs import control, probing, progress, store
+from gammadoctor.jobs import control, probing, progress
 from gammadoctor.jobs.job import Job
+from gammadoctor.jobs.progress import Progress
 from gammadoctor.model.diagnosis import Fix
 from gammadoctor.model.settings import ENTERED, Setting
 from gammadoctor.trials import arms, built_in, delivery, launching, specs, watching
@@ -33,10 +33,7 @@ def plan(job: Job) -> None:
         *(fix for each in diagnoses for fix in each.fixes[1:]),
         *probed[1:],
     ]
-    prepare: launching.Prepare = built_in.prepared
-    if job.command:
-        reading = watching.reading_of(watching.logs_of(now.runs[0]))
-        prepare = partial(delivery.delivered, reading=reading)
+    prepare = preparer(now)
     offered, left_out = launching.usable(job, arms.candidates(fixes, job.settings), prepare)
     notes = [*job.notes, *left_out]
     if not (found := arms.best(offered)):
@@ -44,11 +41,16 @@ def plan(job: Job) -> None:
         found, _ = launching.usable(job, arms.candidates([usual], job.settings), prepare)
         tried = "only general remedies were" if found else "nothing was"
         notes.append(f"No fault was found that a setting would mend, so {tried} tried.")
-    with store.exclusively(job):
-        if not (job.folder / "stop").exists():
-            job = replace(job, arms=arms.with_baseline(found), planning=False, notes=notes)
-            store.save(job, specs.of)
-            control.start_workers(job, planner=os.getpid())
+    job = replace(job, arms=arms.with_baseline(found), planning=False, notes=notes)
+    control.extend(job, specs.of)
+
+
+def preparer(now: Progress) -> launching.Prepare:
+    """Return what readies an arm for a job whose first run has shown how its trainer logs."""
+    if now.job.command is None:
+        return built_in.prepared
+    reading = None if now.job.command.sb3 else watching.reading_of(watching.logs_of(now.runs[0]))
+    return partial(delivery.delivered, reading=reading)
 
 
 def _from_probe(job: Job) -> list[Fix]:

@@ -3,13 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from gammadoctor.model.diagnosis import Diagnosis, Fix
 from gammadoctor.model.environment import Environment
 from gammadoctor.runtime.slurm import Cluster
 
 DEFAULT_STEPS = 100_000
+DEFAULT_BUDGET, MOST_RUNS = 12, 200  # Of a search.
 DEFAULT_SEEDS = {"train": 1, "cure": 3, "sweep": 3}
 
 
@@ -26,6 +27,9 @@ class Request:
         offered: Further fixes to choose from, such as a probe's.
         fixes: The ids of those to try; None takes the best. A `train` applies all together.
         changes: An arm of the user's own.
+        gammas: Of a sweep; with none, it chooses them.
+        search: Find a `cure` by experiment, and confirm it on the `seeds`.
+        budget: Of a search, in runs of the baseline's length.
         steps: Of each run; by default, the command's own, or the run's.
         python: An interpreter, or its environment's folder.
         least_gain: For `improved`, in units of return; by default, 5% of the baseline's size.
@@ -49,6 +53,13 @@ class Request:
     cluster: Cluster | None = None
     evaluation_episodes: int = 20
     least_gain: float | None = None
+    search: bool = False
+    budget: int = DEFAULT_BUDGET
+
+    @classmethod
+    def of(cls, kind: str, **fields: Any) -> Self:
+        """Make a request for a kind of job, or for a "search"."""
+        return cls("cure", search=True, **fields) if kind == "search" else cls(kind, **fields)
 
     @property
     def all_fixes(self) -> list[Fix]:

@@ -10,9 +10,11 @@ import numpy as np
 from gammadoctor.jobs.job import Arm, Job
 from gammadoctor.jobs.progress import Progress
 from gammadoctor.model.diagnosis import Diagnosis
+from gammadoctor.model.errors import InputError
 from gammadoctor.model.signals import SignalName
 from gammadoctor.trials import statistics
 from gammadoctor.trials.scoring import Scores
+from gammadoctor.trials.search import gammas
 from gammadoctor.trials.statistics import IMPROVED, INCONCLUSIVE, WORSE, Gain
 
 
@@ -54,6 +56,11 @@ class Result:
     scores: Scores
 
     @property
+    def by_gamma(self) -> gammas.Scores:
+        """The scores of a sweep."""
+        return {each.arm.changes["gamma"]: each.scores for each in self.arms}
+
+    @property
     def reproduces(self) -> bool | None:
         """Whether the baseline behaved like the user's run; None if that is not known."""
         return self.scores.reproduction.holds if self.scores.reproduction else None
@@ -83,6 +90,13 @@ def of(progress: Progress, scores: Scores, diagnoses: Mapping[Path, Diagnosis]) 
     return Result(found, verdict, best, least, scores)
 
 
+def recommendation(job: Job, result: Result | None) -> gammas.Recommendation | None:
+    """Return what a finished sweep recommends, unless its baseline was not the user's run."""
+    if result is None or job.kind != "sweep" or result.reproduces is False:
+        return None
+    return gammas.recommend(result.by_gamma, result.least_gain)
+
+
 def rank(arm: ArmResult) -> tuple[int, float]:
     """Order arms by how few of their seeds diverged, then by their mean."""
     return -arm.diverged, arm.mean if arm.survivors else 0.0
@@ -90,6 +104,10 @@ def rank(arm: ArmResult) -> tuple[int, float]:
 
 def best_arm(job: Job, result: Result | None) -> Arm:
     """Until there is a result, the first fix."""
+    if found := recommendation(job, result):
+        return next(arm for arm in job.arms if arm.changes["gamma"] == found.gamma)
+    if not job.arms:
+        raise InputError(f"Job {job.id} is still searching, so it has no result yet.")
     if result and job.command and not result.best.arm.code and result.arms[1:]:
         return max(result.arms[1:], key=rank).arm  # The user has the baseline already.
     return result.best.arm if result else job.arms[min(1, len(job.arms) - 1)]

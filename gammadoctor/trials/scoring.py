@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -16,6 +16,7 @@ from gammadoctor.trials.reproduction import Reproduction
 from gammadoctor.worker import protocol
 
 if TYPE_CHECKING:  # Reading a log imports Numba, which a list of jobs does not wait for.
+    from gammadoctor.dialects.translate import Reading
     from gammadoctor.trials.reach import Readings
 
 LATE_SHARE = 0.2  # Of the steps. A command's run is scored on the episodes that end there.
@@ -52,6 +53,28 @@ def of(progress: Progress) -> Scores:
     with contextlib.suppress(OSError):
         protocol.write_json(path, {"version": _VERSION, **asdict(scores)})
     return scores
+
+
+def compared(progress: Progress) -> Scores:
+    """Score some runs of a search against each other."""
+    if progress.job.command is None:
+        return _of_evaluations(progress)
+    return _from_logs(replace(progress, job=replace(progress.job, origin=None)))
+
+
+def returns_of(job: Job, run: RunProgress, reading: "Reading | None") -> Series:
+    """Return a run's training returns: from our own list of its episodes, else from its log."""
+    from gammadoctor.trials import watching
+
+    steps = values = np.empty(0)
+    if job.command is None or job.command.sb3:
+        with contextlib.suppress(FileNotFoundError):
+            whole_lines = (run.folder / "episodes.txt").read_text("ascii").rpartition("\n")[0]
+            steps, values = np.array(whole_lines.split(), float).reshape(-1, 2).T
+    elif reading and (name := watching.return_of(reading)):
+        series = reading.signals[name].series
+        return series[~np.isnan(series.values)]
+    return Series(steps.astype(np.int64), values, np.zeros(len(steps)))
 
 
 def scale(job: Job, arm: Arm) -> float:
@@ -156,21 +179,15 @@ def _curve(job: Job, run: RunProgress, readings: "Readings") -> tuple[Series, in
     """Return a run's raw returns and the step at which it ended; None if it met a NaN."""
     from gammadoctor.diagnosis.doctor import examine
     from gammadoctor.model.diagnosis import Outcome
-    from gammadoctor.trials import watching
 
-    nothing = Series(np.empty(0, np.int64), np.empty(0), np.empty(0)), run.step
-    if job.command and job.command.sb3:
-        if not (path := run.folder / "episodes.txt").exists() or not path.stat().st_size:
-            return nothing
-        steps, values = np.loadtxt(path, ndmin=2, unpack=True)
-        return Series(steps.astype(np.int64), values, np.zeros(len(steps))), run.step
     reading = readings.get((run.arm.name, run.seed))
-    if reading and examine(reading).outcome == Outcome.NON_FINITE:
+    series = returns_of(job, run, reading)
+    if reading is None or (job.command and job.command.sb3):
+        return series, run.step
+    if examine(reading).outcome == Outcome.NON_FINITE:
         return None
-    if reading is None or (name := watching.return_of(reading)) is None:
-        return nothing
-    series = reading.signals[name].series
+    if not len(series):
+        return series, run.step
     end = max(int(each.series.steps[-1]) for each in reading.signals.values())
-    return series[
-        ~np.isnan(series.values)
-    ], end if reading.step_unit == "steps" and not reading.home_made else int(series.steps[-1])
+    is_counted = reading.step_unit == "steps" and not reading.home_made
+    return series, end if is_counted else int(series.steps[-1])

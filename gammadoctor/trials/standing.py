@@ -45,7 +45,8 @@ def of(job_id: str, watch: "Watch | None" = None) -> Standing:
     diagnoses = watch.refresh(now) if watch else {}
     if now.job.planning or not all(run.over for run in now.runs):
         return Standing(now, None, diagnoses)
-    scores = scoring.of(now)
+    judged = now.of_arms(now.job.arms, now.job.seeds)
+    scores = scoring.of(judged)
     if scores.error:
         return Standing(replace(now, state=FAILED, error=scores.error), None, diagnoses)
-    return Standing(now, results.of(now, scores, diagnoses), diagnoses)
+    return Standing(now, results.of(judged, scores, diagnoses), diagnoses)

@@ -90,7 +90,9 @@ class MainWindow(QMainWindow):
     def horizon(self) -> "HorizonPage":
         from gammadoctor.ui.horizon.page import HorizonPage
 
-        return self._added(HorizonPage())
+        page = HorizonPage()
+        page.sweep_wanted.connect(self._sweep)
+        return self._added(page)
 
     @cached_property
     def jobs(self) -> "JobsPage":
@@ -200,6 +202,11 @@ class MainWindow(QMainWindow):
         dialog = LaunchDialog(self, request)
         dialog.launched.connect(self.show_job)
         dialog.open()
+
+    def _sweep(self) -> None:
+        """Offer a sweep of the run that the Horizon page follows, if there is one."""
+        runs = [each.diagnosis for each in self.runs.selected()[:1]] if self.desk.has_runs else []
+        self.launch(Request("sweep", run=next((each for each in runs if each.horizon), None)))
 
     def set_theme(self, choice: str) -> None:
         self.theme_choice = choice

@@ -9,6 +9,7 @@ import contextlib
 import errno
 import faulthandler
 import os
+import shutil
 import signal
 import socket
 import time
@@ -21,6 +22,7 @@ from . import console, frozen_code, protocol, tickets
 from .command import runner
 from .protocol import Status
 
+_LINGERING_SECONDS = 5  # For a search's next run, which then need not import torch again.
 _RESERVE_BYTES = 1 << 16  # Given back on a full disk, so that the status can still say so.
 
 
@@ -35,16 +37,28 @@ class _Lane:
     def told_to_stop(self) -> bool:
         return self._signalled or (self._job / "stop").exists() or not self._job.exists()
 
+    def is_needless(self) -> bool:
+        return self.told_to_stop() or not self._waiting()
+
     def work_through(self) -> None:
+        busy_at = time.monotonic()
         while not self.told_to_stop():
-            runs = protocol.read_json(self._job / "job.json")["runs"]
-            waiting = [
-                self._job / run for run in runs if _state(self._job / run) == protocol.QUEUED
-            ]
-            if not waiting:
+            if waiting := self._waiting():
+                if not any(self.take(run, (protocol.QUEUED,)) for run in waiting):
+                    time.sleep(0.1)
+                busy_at = time.monotonic()
+                continue
+            job = protocol.read_json(self._job / "job.json")
+            is_more_to_come = job.get("search") and job["planning"]
+            if not (self._tuned and is_more_to_come) or (
+                time.monotonic() > busy_at + _LINGERING_SECONDS
+            ):
                 return
-            if not any(self.take(run, (protocol.QUEUED,)) for run in waiting):
-                time.sleep(0.1)
+            time.sleep(0.05)
+
+    def _waiting(self) -> list[Path]:
+        runs = protocol.read_json(self._job / "job.json").get("runs", ())
+        return [self._job / run for run in runs if _state(self._job / run) == protocol.QUEUED]
 
     def take(self, run: Path, states: tuple[str, ...]) -> bool:
         """Train the run unless another lane has it."""
@@ -77,7 +91,11 @@ class _Lane:
         except OSError as error:
             end = _failure(error)
         reserve.unlink(missing_ok=True)
-        if end["state"] == protocol.STOPPED and not (self._job / "stop").exists():
+        if end["state"] == protocol.STOPPED and (run / protocol.DROPPED).exists():
+            end["state"] = protocol.DROPPED
+            for checkpoint in run.glob("checkpoint-*"):
+                shutil.rmtree(checkpoint, ignore_errors=True)
+        elif end["state"] == protocol.STOPPED and not (self._job / "stop").exists():
             end["state"] = protocol.INTERRUPTED
             end["error"] = (
                 "It was told to end by a signal: a shutdown, a time limit or pre-emption."
@@ -85,9 +103,12 @@ class _Lane:
         report(end, durable=True)
 
     def _trained(self, run: Path, report: Callable[[Status], None]) -> Status:
+        def is_to_end() -> bool:
+            return self.told_to_stop() or (run / protocol.DROPPED).exists()
+
         try:
             if "command" in protocol.read_spec(run):
-                return runner.run_command(self._job, run, self._device, report, self.told_to_stop)
+                return runner.run_command(self._job, run, self._device, report, is_to_end)
             from . import tuning
             from .run import train
 
@@ -95,7 +116,7 @@ class _Lane:
                 tuning.tune_process()
                 frozen_code.freeze_imports(str(self._job / "code"))
                 self._tuned = True
-            return train(run, self._device, report, self.told_to_stop)
+            return train(run, self._device, report, is_to_end)
         except (Exception, SystemExit) as error:
             with contextlib.suppress(OSError):
                 traceback.print_exc()
@@ -113,7 +134,7 @@ def main(folder: str, device: str, task: str = "") -> None:
         run = job / protocol.read_json(job / "job.json")["runs"][int(task)]
         lane.take(run, (protocol.QUEUED, protocol.RUNNING, protocol.INTERRUPTED))
     else:
-        with tickets.turn(job.parent, device, lane.told_to_stop):
+        with tickets.turn(job.parent, device, lane.is_needless):
             lane.work_through()
     os._exit(0)  # Threads that an environment left running must not keep the core.
 
@@ -125,7 +146,7 @@ def _state(run: Path) -> str:
 def _failure(error: BaseException) -> Status:
     message = f"{type(error).__name__}: {' '.join(str(error).split())[:400]}"
     if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
-        message = "The disk is full. Free some space, then resume."
+        message = protocol.DISK_IS_FULL
     elif type(error).__name__ == "OutOfMemoryError":
         message = "The GPU ran out of memory. Free it and resume, or lower batch_size or n_envs."
     elif isinstance(error, MemoryError):

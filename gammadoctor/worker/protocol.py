@@ -18,6 +18,9 @@ VERSION = 2  # Of job.json, spec.json and status.json.
 # A run's states. A worker that is killed leaves RUNNING behind.
 QUEUED, RUNNING, FINISHED, DIVERGED = "queued", "running", "finished", "diverged"
 STOPPED, INTERRUPTED, FAILED = "stopped", "interrupted", "failed"
+DROPPED = "dropped"  # A search has given it up, by putting a file of this name in its folder.
+
+DISK_IS_FULL = "The disk is full. Free some space, then resume."
 
 # How a probed episode ended.
 TERMINATED, TRUNCATED, CUT = range(3)

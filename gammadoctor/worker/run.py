@@ -13,6 +13,7 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.logger import Logger
 
 from . import checkpoints, protocol, training
+from .command.sb3.episodes import Episodes
 from .events import EventLog
 from .protocol import Spec, Status
 from .recorder import Diverged, Recorder
@@ -27,10 +28,11 @@ def train(
     """Begin or resume the run, and return the end of its status."""
     spec, checkpoint = protocol.read_spec(run), protocol.latest_checkpoint(run)
     require(device)
-    printed = -1
+    printed, episodes = -1, Episodes(run / "episodes.txt")
 
     def report_and_print(status: Status) -> None:
         nonlocal printed
+        episodes.flush()
         report(status)
         if _PRINTS * status["step"] // spec["steps"] > printed:
             printed = _PRINTS * status["step"] // spec["steps"]
@@ -45,15 +47,17 @@ def train(
             print(f"Resuming from step {model.num_timesteps:,}.")
         else:
             model = training.new_model(spec, training.normalised(envs, spec["settings"]), device)
+        episodes.forget_after(model.num_timesteps)
         model.set_logger(Logger(None, [EventLog(run)]))
         report({"device": str(model.device)})
         steward = Steward(report_and_print, told_to_stop, lambda: checkpoints.save(model, run))
         others = training.callbacks(spec)
         assert isinstance(others[0], Recorder)
         stack.callback(others[0].detach)
+        stack.callback(episodes.flush)
         try:
             if (left := spec["steps"] - model.num_timesteps) > 0:
-                model.learn(left, [*others, steward], reset_num_timesteps=not checkpoint)
+                model.learn(left, [*others, episodes, steward], reset_num_timesteps=not checkpoint)
         except Diverged as error:
             print(error)
             return {"state": protocol.DIVERGED, "step": model.num_timesteps, "error": str(error)}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import itertools
 from collections.abc import Callable
 from typing import Any
 
@@ -129,6 +130,14 @@ def remedies(settings: dict[str, Any], steps: int, uncounted: int = 0) -> list[B
     return found
 
 
+def _noise_period(model: Any) -> int:
+    """Count the steps for which gSDE holds its noise in training: at most a rollout."""
+    rollout = (
+        getattr(model, "n_steps", 1) if hasattr(model, "rollout_buffer") else model.train_freq[0]
+    )
+    return int(min(rollout, model.sde_sample_freq) if model.sde_sample_freq > 0 else rollout)
+
+
 def evaluate(
     model: BaseAlgorithm, spec: Spec, on_step: Callable[[], None] = lambda: None
 ) -> tuple[list[float], int]:
@@ -145,7 +154,10 @@ def evaluate(
     owed = [len(range(index, episodes, width)) for index in range(width)]
     greedy, returns, cut = spec["settings"]["algo"] in ("dqn", "td3", "ddpg"), [], 0
     seen: Any = envs.reset()
+    redraws = itertools.cycle([True] + [False] * (_noise_period(model) - 1))
     while any(owed) and cut < MOST_CUT_EPISODES:
+        if model.use_sde and next(redraws):
+            model.policy.reset_noise(width)  # type: ignore[operator]
         actions, _ = model.predict(
             normaliser.normalize_obs(seen) if normaliser else seen, deterministic=greedy
         )

@@ -199,7 +199,7 @@ def test_a_job_from_a_newer_version_is_left_alone(cli):
     assert cli.json("jobs")["jobs"] == []
 
 
-def test_a_sweep_names_the_gamma_that_scored_highest():
+def test_a_sweep_recommends_a_steady_gamma_over_a_lucky_one():
     job = Job(
         "sweep",
         Environment("E"),
@@ -214,7 +214,10 @@ def test_a_sweep_names_the_gamma_that_scored_highest():
     for (*_, run), score in zip(job.runs(), (1, 2, 3, 50, 51, 52, 0, 100, 200), strict=True):
         protocol.write_json(run / "status.json", {"state": "finished", "returns": [score]})
     said = trial_words.headline(standing.of(job.id))
-    assert said.startswith("γ 0.5 had the highest") and "cannot show" in said
+    assert said == (
+        "Use γ 0.9: it scored 51, where γ 0.99 scored 2. From 0.5 to 0.9, all did as well. "
+        "None lower was tried."
+    )
 
 
 @pytest.mark.trains

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 
@@ -71,6 +72,15 @@ def test_a_refusal_is_passed_on_and_leaves_no_job(cli):
         "partition" in cli.refusal("train", "CartPole-v1", "--slurm", "--partition", "nope").lower()
     )
     assert cli.json("jobs")["jobs"] == []
+
+
+def test_a_search_submits_each_candidate_as_it_is_chosen(cli, project):
+    project("bandit")
+    options = ("--search", "--budget", 3, "--set", "learning_rate=0.004", "--slurm", "--wait")
+    command = ["bare.py", "{learning_rate}", "{seed}", 200, "logs"]
+    job = of_command(cli, "cure", *options, command=command)
+    assert (job["verdict"], len(job["search"]["tried"])) == ("improved", 3)
+    assert len(list(Path(job["folder"]).glob("slurm-*.log"))) == 9
 
 
 def test_a_users_script_is_stopped_and_resumed(cli, project):

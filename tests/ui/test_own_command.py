@@ -57,3 +57,33 @@ def test_cancelling_while_it_is_checked_starts_nothing(open_form, qtbot, home):
     qtbot.waitUntil(lambda: any(home.glob("jobs/*/rehearsal")), timeout=SLOW_MS)
     form.reject()
     qtbot.waitUntil(lambda: not any(home.glob("jobs/2*")), timeout=SLOW_MS)
+
+
+def test_a_fix_is_found_from_a_run_that_learned(window, open_form, qtbot):
+    bar = window.runs.diagnosis.verdict.fix
+    assert bar.search.isVisible() and bar.search.objectName() == "primary"
+    bar.search.click()
+    form = QApplication.activeModalWidget()
+    form.where.set_interpreter(sys.executable)
+    retype(qtbot, form.command.command, "python train.py --lr 0.001")
+    retype(qtbot, form.budget, "6")
+    assert "6 runs" in form.cost.text()
+    with qtbot.waitSignal(form.launched, timeout=SLOW_MS):
+        form.start.click()
+    detail = window.jobs.detail
+    qtbot.waitUntil(lambda: "Trying" in detail.remarks.text(), timeout=SLOW_MS)
+    assert detail.tabs.currentWidget() is detail.tried
+    qtbot.waitUntil(
+        lambda: "Improved: with learning_rate" in detail.headline.text(), timeout=SLOW_MS
+    )
+    assert "--lr 0.00" in detail.code.toPlainText() and detail.tried.rowCount() > 3
+
+
+def test_the_horizon_page_leads_to_a_sweep_of_the_open_run(window, open_form):
+    window.show_page("Horizon")
+    window.horizon.sweep.click()
+    form = QApplication.activeModalWidget()
+    request = form.request()
+    assert (request.kind, request.gammas, request.command[-1]) == ("sweep", [], "train.py")
+    assert "up to 7 gammas" in form.cost.text()
+    form.reject()

@@ -13,7 +13,7 @@ def _prescribe(examination: Examination) -> Iterator[Remedy]:
         "sweep_gamma",
         "Try other settings by experiment",
         "No signal in the log points to one setting. Gamma and normalisation most often decide "
-        "this: train with both normalisers on, and sweep gamma.",
+        "this, and a search for a fix (gammadoctor cure --search) tries them first.",
     )
 
 

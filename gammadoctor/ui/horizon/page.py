@@ -1,5 +1,6 @@
 """What a gamma means for a task, and which gamma a delay needs."""
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from gammadoctor.discount.figures import Task
@@ -27,12 +28,15 @@ _FIELDS = {  # By the task's attribute: the label, and what it holds at first.
 
 
 class HorizonPage(QWidget):
+    sweep_wanted = Signal()
+
     def __init__(self) -> None:
         super().__init__()
         self.gamma, self.task = GammaControl(), Task()
         self.fields = {name: field(text, value) for name, (text, value) in _FIELDS.items()}
         self.answer = label(wrap=True)
         self.use = button("Use that gamma", self._use_needed, "link")
+        self.sweep = button("Find the gamma by training…", lambda: self.sweep_wanted.emit(), "link")
         self.table, self.figure, self.contest = Reader("Figures"), Figure("Weights"), Contest()
         self._run: object = None
         grid = QGridLayout()
@@ -41,7 +45,8 @@ class HorizonPage(QWidget):
             grid.addWidget(label(_FIELDS[name][0], "small"), 0, place)
             grid.addWidget(edit, 1, place)
             edit.textChanged.connect(self._read_task)
-        top = card(column(self.gamma, grid, row((self.answer, 1), self.use), spacing=6))
+        answer = row((self.answer, 1), self.use, self.sweep)
+        top = card(column(self.gamma, grid, answer, spacing=6))
         middle = row((card(column(self.table)), 2), (self.figure, 3))
         layout = column(top, (middle, 6), (self.contest, 5))
         layout.setContentsMargins(8, 8, 8, 0)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from PySide6.QtWidgets import QApplication, QBoxLayout, QTabWidget, QWidget
 
-from gammadoctor.report import trial_charts, trial_words, trials
+from gammadoctor.report import searches, trial_charts, trial_words, trials
 from gammadoctor.trials.standing import Standing
 from gammadoctor.ui.kit.figure import Figure
 from gammadoctor.ui.kit.reader import Reader
@@ -44,6 +44,7 @@ class JobDetail(QWidget):
             [Figure("Return by gamma"), Figure("Fit by gamma")],
         )
         self.arms, self.runs = TextTable("Arms"), TextTable("Runs")
+        self.tried = TextTable("What the search tried")
         self.console, self._setup = text_box("Console output", read_only=True), Reader("Set-up")
         self.code = text_box("The lines that make the fix permanent", read_only=True)
         copy = button("Copy", lambda: QApplication.clipboard().setText(self.code.toPlainText()))
@@ -53,6 +54,7 @@ class JobDetail(QWidget):
         for part, name in (
             (self.arms, "Result"),
             (self._keeping, "Keep the fix"),
+            (self.tried, "What it tried"),
             (self.runs, "Runs"),
             (self.console, "Console"),
             (card(column(self._setup)), "Set-up"),
@@ -61,7 +63,7 @@ class JobDetail(QWidget):
         self.setLayout(
             column(
                 self._card,
-                (row((self.figure, 2), *((f, 1) for f in self._sweep)), 4),
+                (row((self.figure, 4), (self._sweep[0], 4), (self._sweep[1], 3)), 4),
                 (self.tabs, 3),
             )
         )
@@ -81,25 +83,30 @@ class JobDetail(QWidget):
             "" if is_headline else trial_words.reproduction(standing),
             *standing.notes[len(job.notes) :],
         ]
-        self.remarks.setText(" ".join(remarks).strip())
-        self.remarks.setVisible(any(remarks))
+        lines = [*trials.so_far(standing), " ".join(remarks).strip()]
+        self.remarks.setText("\n".join(filter(None, lines)))
+        self.remarks.setVisible(any(lines))
         self._bar.setVisible(now.active)
         self._bar.setValue(int(1000 * now.share))
         if not (
             same
             and old
             and old.diagnoses == standing.diagnoses
-            and old.progress.active == now.active
+            and (old.progress.active, old.job) == (now.active, job)
         ):
             self.figure.show_chart(trial_charts.curves(standing), same)
-        charts = trial_charts.sweep_charts(result) if result and job.kind == "sweep" else []
+        charts = trial_charts.sweep_charts(standing)
         for number, figure in enumerate(self._sweep):
             figure.setVisible(number < len(charts))
             if number < len(charts):
                 figure.show_chart(charts[number])
         runs = trials.run_table(standing)
         self.runs.fill(runs.header, runs.rows)
-        compared = result is not None and job.kind != "train"
+        if job.search:
+            tried = searches.table(job)
+            self.tried.fill(tried.header, tried.rows)
+        self.tabs.setTabVisible(2, job.search is not None)
+        compared = trials.is_compared(standing)
         if result is not None and compared:
             table = trials.arm_table(result)
             self.arms.fill(table.header, table.rows)
@@ -109,7 +116,7 @@ class JobDetail(QWidget):
             self.code.setPlainText(arm.code)
         if not same or compared != self.tabs.isTabVisible(0):
             self.tabs.setTabVisible(0, compared)
-            self.tabs.setCurrentIndex(0 if compared else 2)
+            self.tabs.setCurrentIndex(0 if compared else 2 if job.search else 3)
         self._setup.show_blocks(trials.of_setup(standing), same)
         self._show_console()
 

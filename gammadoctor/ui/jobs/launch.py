@@ -16,10 +16,11 @@ from gammadoctor.jobs.job import Job
 from gammadoctor.model.environment import Environment
 from gammadoctor.model.errors import InputError
 from gammadoctor.model.words import literal
+from gammadoctor.report import searches
 from gammadoctor.runtime import interpreters
 from gammadoctor.trials import arms, baseline, catalogue, launching, proposal
 from gammadoctor.trials.proposal import Proposal
-from gammadoctor.trials.request import DEFAULT_SEEDS, DEFAULT_STEPS, Request
+from gammadoctor.trials.request import DEFAULT_SEEDS, DEFAULT_STEPS, MOST_RUNS, Request
 from gammadoctor.ui.environment_form import EnvironmentForm, pairs
 from gammadoctor.ui.jobs.command_form import CommandForm
 from gammadoctor.ui.jobs.trainer_form import TrainerForm
@@ -32,6 +33,7 @@ from gammadoctor.ui.kit.widgets import (
     field,
     form,
     label,
+    panel,
     row,
     set_tone,
     text_box,
@@ -41,8 +43,9 @@ from gammadoctor.ui.kit.widgets import (
 
 KINDS = {
     "cure": "Test fixes against the baseline",
+    "search": "Find a fix by experiment",
     "train": "Train one run",
-    "sweep": "Sweep gamma",
+    "sweep": "Find the best gamma",
 }
 _TRAINERS = ("Your own command", "The built-in trainer, on a bare environment")
 _NAME = Qt.ItemDataRole.UserRole
@@ -81,7 +84,10 @@ class LaunchDialog(QDialog):
         self.fixes = text_list("Fixes")
         self.fixes.setWordWrap(True)
         self.own = field("Your own change", hint="or your own change: name=value, …")
-        self.gammas = field("Gammas", "0.99, 0.95, 0.9")
+        self.gammas = field("Gammas", hint="chosen for you; or list your own: 0.99, 0.95, …")
+        self.budget = field("Budget of the search", str(request.budget), width=60)
+        self._budget_row = panel(row(self.budget, label("runs' worth of steps"), STRETCH))
+        self.cost = label(wrap=True)
         self._changes, self._notes = (
             label(kind="heading"),
             label("\n".join(self._found.notes), "small", wrap=True),
@@ -90,11 +96,13 @@ class LaunchDialog(QDialog):
         self.start = button("Start", self._start, "primary")
         self._starting = Background(self, self._started, self._fail)
         self._lay_out()
-        self.kind.setCurrentIndex(list(KINDS).index(request.kind))
+        self.kind.setCurrentIndex(list(KINDS).index("search" if request.search else request.kind))
         self.kind.currentIndexChanged.connect(self._show_kind)
         self.trains_with.currentIndexChanged.connect(self._show_trainer)
         self.command.python_proposed.connect(self.where.set_interpreter)
         self.settings.textChanged.connect(self._list_fixes)
+        for each in (self.steps, self.seeds, self.budget, self.gammas):
+            each.textChanged.connect(self._show_cost)
         self.finished.connect(self._close)
         self._show_trainer()
         self._show_kind()
@@ -107,7 +115,9 @@ class LaunchDialog(QDialog):
         ticked = self._ticked()
         request = replace(
             self._request,
-            kind=self._kind(),
+            kind=self._job_kind(),
+            search=self._kind() == "search",
+            budget=self._runs() if self._kind() == "search" else self._request.budget,
             fixes=None if ticked == self._default and not self.own.text().strip() else ticked,
             changes=_parsed(self.own.text()) if self._kind() != "sweep" else {},
             gammas=[gamma_from(each) for each in re.findall(r"[^\s,;]+", self.gammas.text())]
@@ -170,7 +180,7 @@ class LaunchDialog(QDialog):
             set_tone(hint, "" if found.env and ":" not in found.env else "warn")
             bare.insert(1, ("", hint))
         own = self.command.rows()
-        budget = row((self.steps, 2), label("steps for each of"), (self.seeds, 1), label("seeds"))
+        budget = row((self.steps, 2), label("steps a run, on"), (self.seeds, 1), label("seeds"))
         self._form = form(
             ("Job", self.kind),
             ("Train with", self.trains_with),
@@ -179,6 +189,8 @@ class LaunchDialog(QDialog):
             python,
             *self.trainer.rows(),
             ("Budget", budget),
+            ("Search for", self._budget_row),
+            ("", self.cost),
         )
         self._own_rows = range(2, 2 + len(own))
         self._bare_rows = range(self._own_rows.stop, self._own_rows.stop + len(bare))
@@ -227,18 +239,39 @@ class LaunchDialog(QDialog):
     def _kind(self) -> str:
         return list(KINDS)[self.kind.currentIndex()]
 
+    def _job_kind(self) -> str:
+        return Request.of(self._kind()).kind
+
+    def _runs(self) -> int:
+        return typed.whole_number(self.budget.text(), "The budget", 2, MOST_RUNS)
+
+    def _show_cost(self) -> None:
+        """Say beforehand the most that a search will train."""
+        kind, said = self._kind(), ""
+        with contextlib.suppress(InputError):
+            seeds = typed.whole_number(self.seeds.text(), "Seeds", 1, 200)
+            steps = typed.whole_number(self.steps.text().strip() or 0, "Steps", 0, 10**12)
+            if kind == "search":
+                said = searches.budget_of("cure", self._runs(), seeds, steps)
+            elif kind == "sweep" and not self.gammas.text().strip():
+                said = searches.budget_of(kind, 0, seeds, steps)
+        self.cost.setText(said)
+
     def _show_kind(self) -> None:
         kind = self._kind()
         titles = {
             "cure": "Fixes to test; with none, they are found for you",
+            "search": "To try first; the search chooses the rest",
             "train": "Changes to apply",
-            "sweep": "Gammas; the others are judged against the first",
+            "sweep": "Gammas",
         }
         self._changes.setText(titles[kind])
         self.gammas.setVisible(kind == "sweep")
         for each in (self.fixes, self.own):
             each.setVisible(kind != "sweep")
-        self.seeds.setText(str(DEFAULT_SEEDS[kind]))
+        self._form.setRowVisible(self._budget_row, kind == "search")
+        self.seeds.setText(str(DEFAULT_SEEDS[self._job_kind()]))
+        self._show_cost()
         self.fixes.clear()
         self._list_fixes()
 

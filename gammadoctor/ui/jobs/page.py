@@ -132,7 +132,7 @@ class JobsPage(QWidget):
             self.remove.setVisible(not now.active)
             self.diagnose.setEnabled(bool(self.standing.diagnoses))
             self.more.setVisible(trials.wants_more_seeds(self.standing))
-            self.script.setVisible(now.job.command is None)
+            self.script.setVisible(now.job.command is None and bool(now.job.arms))
 
     def _do(self, action: Callable[[Job], object]) -> None:
         Background(self, self._done).run(partial(action, self.standing.progress.job))

@@ -110,9 +110,20 @@ def set_tone(widget: QWidget, tone: str) -> None:
     """Colour a widget through the style sheet."""
     if widget.property("tone") != tone:
         widget.setProperty("tone", tone)
-        widget.style().unpolish(widget)
-        widget.style().polish(widget)
-        widget.update()
+        _restyle(widget)
+
+
+def set_kind(widget: QWidget, kind: str) -> None:
+    """Change the kind that a button was made with."""
+    if widget.objectName() != kind:
+        widget.setObjectName(kind)
+        _restyle(widget)
+
+
+def _restyle(widget: QWidget) -> None:
+    widget.style().unpolish(widget)
+    widget.style().polish(widget)
+    widget.update()
 
 
 def tooltip(text: str) -> str:

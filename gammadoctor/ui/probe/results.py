@@ -12,7 +12,7 @@ from gammadoctor.ui.kit import theme
 from gammadoctor.ui.kit.figure import Figure
 from gammadoctor.ui.kit.gamma_control import GammaControl
 from gammadoctor.ui.kit.reader import Reader
-from gammadoctor.ui.kit.widgets import card, column, label, row, set_tone
+from gammadoctor.ui.kit.widgets import button, card, column, label, row, set_tone
 
 if TYPE_CHECKING:  # It imports Numba.
     from gammadoctor.diagnosis.probe.survey import Survey, Verdict
@@ -33,7 +33,9 @@ class ProbeResults(QWidget):
         keeps_room = self.fix.sizePolicy()  # The slider must not jump from under the pointer.
         keeps_room.setRetainSizeWhenHidden(True)
         self.fix.setSizePolicy(keeps_room)
-        self._card = card(column(self.gamma, self.headline, self.fix, spacing=6))
+        self.sweep = button("Find the gamma by training…", self._sweep, "link")
+        said = row((self.headline, 1), self.sweep)
+        self._card = card(column(self.gamma, said, self.fix, spacing=6))
         names = "Returns", "Value targets", "Normalised rewards", "Advantage spread", "Policies"
         self.figures = [Figure(name) for name in names]
         self.details = Reader("Measurements, findings and fixes")
@@ -53,6 +55,9 @@ class ProbeResults(QWidget):
         self.gamma.set_step_seconds(survey.recording.step_seconds)
         self.figures[4].setVisible(len(survey.policies) > 1)
         self._judge(self.gamma.value)
+
+    def _sweep(self) -> None:
+        self.launch_wanted.emit("sweep")
 
     def _judge(self, gamma: float) -> None:
         if self.survey is None:

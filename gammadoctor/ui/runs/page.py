@@ -147,7 +147,7 @@ class RunsPage(QSplitter):
 
     def _launch(self, kind: str) -> None:
         if diagnosis := self.diagnosis.diagnosis:
-            self.launch_wanted.emit(Request(kind, run=diagnosis))
+            self.launch_wanted.emit(Request.of(kind, run=diagnosis))
 
     def _enter_gamma(self, gamma: float | None) -> None:
         self.gammas_entered.emit({entry.key: gamma for entry in self.selected()})

@@ -56,7 +56,7 @@ class Verdict(QFrame):
         )
         set_tone(self, theme.tone(diagnosis.severity))
         self.candidates.show_diagnosis(diagnosis)
-        self.fix.show_fixes(diagnosis.fixes)
+        self.fix.show_fixes(diagnosis.fixes, diagnosis.is_firm, phrases.why_search(diagnosis))
         said, is_proven = phrases.trial_of_the_fix(diagnosis)
         self.trial.setText(said)
         self.trial.setVisible(bool(said))

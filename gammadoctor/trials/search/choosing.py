@@ -1,0 +1,233 @@
+"""Decides what a search for a fix tries next, and which of its candidates has won.
+
+Only a run of full length can lead, as a short one favours a low gamma and a high learning rate.
+"""
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from gammadoctor.jobs.job import Arm, Candidate, Job, Showed
+from gammadoctor.model.diagnosis import Diagnosis
+from gammadoctor.trials import statistics
+from gammadoctor.trials.search import ideas
+from gammadoctor.trials.search.ideas import Idea
+
+PRUNING = "without "  # Begins the idea of a candidate that leaves a change out.
+AGAIN = "again"  # The idea of a candidate that repeats the leader on a second seed.
+_AGAIN_AFTER = 1 / 3  # Of the budget.
+_LEAST_BUDGET_TO_REPEAT = 8
+_PRUNING_SHARE = 1 / 6  # Of the budget.
+_KEPT_SHARE = 0.9  # Of the best gain. Fewer changes that keep so much of it win.
+_CLEAR_SHARE = 0.05  # Of the range of the scores.
+_WHOLE = (Showed.MEASURED, Showed.BETTER, Showed.ALIKE, Showed.WORSE)
+_FOLLOWERS = {"norm_gamma": "gamma", "sde_sample_freq": "use_sde"}
+
+Prepare = Callable[[Arm], Arm | None]  # Readies an arm for the trainer; None if it cannot take it.
+
+
+def at_once(job: Job) -> int:
+    """Count the candidates that may run together. More would leave few to learn from results."""
+    assert job.search
+    return max(2, job.search.budget // 6)
+
+
+def compared(candidate: Candidate, tried: Sequence[Candidate]) -> Showed:
+    """Say how a candidate that ran to its end did against the one that it came from."""
+    parent = next((each for each in tried if each.arm.name == candidate.parent), None)
+    if candidate.score is None:
+        return Showed.DIVERGED
+    if parent is None:
+        return Showed.MEASURED
+    gain, margin = _score(candidate) - _score(parent), _margin(candidate, parent, tried)
+    if candidate.idea == AGAIN:  # It was luck if less than half of the gain comes back.
+        margin = max(margin, (_score(parent) - _score(tried[0])) / 2)
+    return Showed.BETTER if gain > margin else Showed.WORSE if gain < -margin else Showed.ALIKE
+
+
+def leader(tried: Sequence[Candidate]) -> Candidate:
+    """Find the candidate to build on. Normalising is kept unless it hurts, as others need it."""
+    found, *others = _contenders(tried)
+    for each in _whole(others):
+        is_trusted = each.idea == ideas.NORMALISE and each.parent == found.arm.name
+        is_ahead = _score(each) > _score(found) + _margin(each, found, tried)
+        if is_ahead or (is_trusted and each.showed != Showed.WORSE):
+            found = each
+    return found
+
+
+def winner(job: Job) -> Candidate | None:
+    """Find the fewest changes that gave nearly all of the best gain; None if nothing helped."""
+    found = _simplest_near_the_best(job, job.tried)
+    if found is None or found.idea == AGAIN:  # Then the first seed's is all that there is.
+        first = [each for each in job.tried if each.seeds == job.tried[0].seeds]
+        return _simplest_near_the_best(job, first)
+    return found
+
+
+def _simplest_near_the_best(job: Job, tried: Sequence[Candidate]) -> Candidate | None:
+    base, best = tried[0], leader(tried)
+    least = _score(best)
+    if base.score is not None:
+        usual = statistics.least_gain([base.score]) if job.least_gain is None else job.least_gain
+        if _score(best) - base.score <= max(usual, _margin(best, base, tried)):
+            return None
+        least -= (1 - _KEPT_SHARE) * (least - base.score)
+    elif best is not base:
+        least -= statistics.least_gain([least])
+    return min(
+        (each for each in _whole(_contenders(tried)) if each.parent and _score(each) >= least),
+        key=lambda each: (len(_settings(each.arm.changes)), each is not best, -_score(each)),
+        default=None,
+    )
+
+
+def following(
+    job: Job,
+    runs_left: float,
+    settings: Mapping[str, Any],
+    diagnoses: Mapping[str, Diagnosis],
+    prepare: Prepare,
+) -> Candidate | None:
+    """Choose the next candidate; None if there is none until another result is in.
+
+    Args:
+        job: With what it has tried, and is trying.
+        runs_left: Of its budget, with each unfinished run counted in full.
+        settings: The baseline's, as far as they are known.
+        diagnoses: By the names of the candidates.
+        prepare: For the job's trainer.
+    """
+    assert job.search
+    is_normalising = any(each.idea == ideas.NORMALISE and not each.showed for each in job.tried)
+    if runs_left < 1 or is_normalising:  # All that follows may build on that.
+        return None
+    fewer = list(_prunings(job))
+    kept_back = min(len(fewer), round(_PRUNING_SHARE * job.search.budget))
+    steps = _steps_from_the_leader(job, settings, diagnoses, prepare)
+    is_waiting = any(not each.showed and not _is_pruning(each) for each in job.tried)
+    if runs_left >= kept_back + 1:  # What is still running may give a better one to prune.
+        queue = [_repeats(job, runs_left), steps, iter(() if is_waiting else fewer)]
+    else:
+        queue = [iter(fewer)]
+    for each in (candidate for part in queue for candidate in part):
+        arm = prepare(replace(each.arm, name=f"try-{len(job.tried)}"))
+        if arm and arm.changes and _is_new(found := replace(each, arm=arm), job.tried):
+            return found
+    return None
+
+
+def _repeats(job: Job, runs_left: float) -> Iterator[Candidate]:
+    """Yield the leader on a second seed, once in a search, before much is built on it."""
+    assert job.search
+    budget, best = job.search.budget, leader(job.tried)
+    is_time = budget >= _LEAST_BUDGET_TO_REPEAT and runs_left <= (1 - _AGAIN_AFTER) * budget
+    if is_time and all(each.idea != AGAIN for each in job.tried) and winner(job):
+        why = f"It shows whether {best.arm.name} was only lucky."
+        yield Candidate(best.arm, [best.seeds[0] + 1], why, AGAIN, best.arm.name)
+
+
+def _contenders(tried: Sequence[Candidate]) -> list[Candidate]:
+    """List the runs of the seed that the search goes by: the second, if the first was lucky."""
+    again = (c for c in tried if c.idea == AGAIN and c.showed in (Showed.WORSE, Showed.DIVERGED))
+    seeds = next(again, tried[0]).seeds
+    return [each for each in tried if each.seeds == seeds]
+
+
+def _is_new(candidate: Candidate, tried: Sequence[Candidate]) -> bool:
+    olds = (_own(each.arm.changes) for each in tried if each.seeds == candidate.seeds)
+    return _own(candidate.arm.changes) not in olds
+
+
+def _steps_from_the_leader(
+    job: Job, settings: Mapping[str, Any], diagnoses: Mapping[str, Diagnosis], prepare: Prepare
+) -> Iterator[Candidate]:
+    """Yield what helped elsewhere, then each idea that is untried or has gone on helping."""
+    assert job.search
+    best = leader(job.tried)
+    now = {**settings, **best.arm.changes}
+
+    def changed(idea: Idea) -> Candidate:
+        own = {k: v for k, v in idea.changes.items() if now.get(k) != v}
+        own = {k: v for k, v in own.items() if prepare(Arm("", {k: v}))}
+        changes = {**best.arm.changes, **own}
+        if "gamma" in own and "norm_gamma" in settings:
+            changes["norm_gamma"] = own["gamma"]
+        changes = {k: v for k, v in changes.items() if settings.get(k) != v}
+        return Candidate(Arm("", changes), best.seeds, idea.why, idea.name, best.arm.name)
+
+    by_name = {each.arm.name: each for each in job.tried}
+    # On a lucky seed, a tie says nothing.
+    latest = {c.idea: c for c in job.tried if c.seeds == best.seeds or c.showed != Showed.ALIKE}
+    helped = [each for each in latest.values() if _has_helped(each) and not _is_pruning(each)]
+    for each in sorted(helped, key=_score, reverse=True):
+        before = {**settings, **by_name[each.parent].arm.changes}
+        step = {k: v for k, v in each.arm.changes.items() if before.get(k) != v}
+        if all(now.get(name) == before.get(name) for name in step):
+            why = f"It joins {best.arm.name} with what {each.arm.name} added."
+            yield changed(Idea(each.idea, step, why))
+    seen = diagnoses.get(best.arm.name)
+    settled = {each.idea for each in job.tried if each.showed in (Showed.BETTER, Showed.FAILED)}
+    for idea in ideas.of(now, job.steps or job.tried[0].steps, job.search.offered, seen):
+        last = latest.get(idea.name)
+        if (last is None or last.showed == Showed.BETTER) and idea.opposite not in settled:
+            why = f"It goes on the way of {last.arm.name}, which helped." if last else idea.why
+            yield changed(replace(idea, why=why))
+
+
+def _has_helped(candidate: Candidate) -> bool:
+    is_trusted = candidate.idea == ideas.NORMALISE and candidate.showed == Showed.ALIKE
+    return is_trusted or (candidate.showed == Showed.BETTER and candidate.idea != AGAIN)
+
+
+def _prunings(job: Job) -> Iterator[Candidate]:
+    """Yield the winner less some changes, first those for which its own steps showed least."""
+    if not job.tried[0].showed or (best := winner(job)) is None:
+        return
+    by_name, kept = {each.arm.name: each for each in job.tried}, _settings(best.arm.changes)
+    gains: dict[tuple[str, ...], tuple[float, int]] = {}
+    each = best
+    while parent := by_name.get(each.parent):
+        step = {k: v for k, v in each.arm.changes.items() if parent.arm.changes.get(k) != v}
+        added = [name for name in _settings(step) if name in kept]
+        if added and each.showed != Showed.BETTER:
+            gains.setdefault(tuple(added), (-math.inf, 0))
+        for place, name in enumerate(added):  # An idea names its main change first.
+            gain = max(0, _score(each) - _score(parent))
+            gains.setdefault((name,), (gain / (1 + 3 * place), -place))
+        each = parent
+    for names in sorted(gains, key=gains.__getitem__):
+        rest = {k: v for k, v in best.arm.changes.items() if _FOLLOWERS.get(k, k) not in names}
+        listed = " and ".join(names)
+        why = f"It shows whether {best.arm.name} needs its {listed}."
+        found = Candidate(Arm("", rest), best.seeds, why, PRUNING + listed, best.arm.name)
+        if rest and _is_new(found, job.tried):
+            yield found
+
+
+def _is_pruning(candidate: Candidate) -> bool:
+    return candidate.idea.startswith(PRUNING)
+
+
+def _whole(tried: Sequence[Candidate]) -> list[Candidate]:
+    return [each for each in tried if each.showed in _WHOLE]
+
+
+def _own(changes: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in changes.items() if name != "norm_gamma"}
+
+
+def _settings(changes: Mapping[str, Any]) -> list[str]:
+    return list(dict.fromkeys(_FOLLOWERS.get(name, name) for name in changes))
+
+
+def _score(candidate: Candidate) -> float:
+    return -math.inf if candidate.score is None else candidate.score
+
+
+def _margin(one: Candidate, other: Candidate, tried: Sequence[Candidate]) -> float:
+    """Return the least difference between two scores that is taken for real."""
+    gains = [_score(each) - _score(tried[0]) for each in _whole(tried)]
+    gain = max(filter(math.isfinite, gains), default=0)
+    return max(math.hypot(one.noise, other.noise), _CLEAR_SHARE * gain)

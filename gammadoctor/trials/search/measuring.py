@@ -1,0 +1,57 @@
+"""Turns the runs of a candidate into its scores."""
+
+import math
+from dataclasses import replace
+
+from gammadoctor.jobs.job import Candidate, Showed
+from gammadoctor.jobs.progress import Progress, RunProgress
+from gammadoctor.model.diagnosis import Diagnosis
+from gammadoctor.model.run import Series
+from gammadoctor.trials import scoring, watching
+from gammadoctor.trials.search import choosing, curves
+from gammadoctor.worker.protocol import DROPPED
+
+
+def runs_of(now: Progress, candidate: Candidate) -> list[RunProgress]:
+    return list(now.of_arms([candidate.arm], candidate.seeds).runs)
+
+
+def diagnosis_of(now: Progress, candidate: Candidate) -> Diagnosis | None:
+    """Diagnose a candidate's first seed."""
+    found = watching.Watch().refresh(now.of_arms([candidate.arm], candidate.seeds[:1]))
+    return next(iter(found.values()), None)
+
+
+def curve_of(now: Progress, run: RunProgress) -> Series:
+    """Read the raw returns that a run has had so far, on the baseline's scale."""
+    is_other = now.job.command and not now.job.command.sb3
+    reading = watching.reading_of(watching.logs_of(run)) if is_other else None
+    curve = scoring.returns_of(now.job, run, reading)
+    return replace(curve, values=scoring.scale(now.job, run.arm) * curve.values)
+
+
+def of_a_fix(now: Progress, candidate: Candidate, diagnosis: Diagnosis | None) -> Candidate:
+    """Score a candidate whose one run is over, as is the baseline's."""
+    tried, (run,) = now.job.tried, runs_of(now, candidate)
+    curve, steps = curve_of(now, run), now.runs[0].step
+    late, noise = curves.level(curve, run.step, max(steps, run.step))
+    found = replace(
+        candidate,
+        steps=run.step,
+        noise=noise if math.isfinite(noise) else 0.0,
+        remark=run.error or (diagnosis.headline if diagnosis else ""),
+    )
+    if run.state == DROPPED:
+        showed = Showed.FAILED if run.error else Showed.DROPPED
+        scores = [late] if math.isfinite(late) and not run.error else []
+        return replace(found, showed=showed, scores=scores)
+    runs = [now.runs[0], run] if candidate.parent else [run]
+    pair = replace(now.job, arms=[r.arm for r in runs], seeds=sorted({r.seed for r in runs}))
+    scores_of = scoring.compared(replace(now, job=pair, runs=runs))
+    if scores_of.error:
+        return replace(found, showed=Showed.FAILED, remark=scores_of.error)
+    score = scores_of.of_runs[-1]
+    if score is not None and now.job.command is None and math.isfinite(late):
+        score = (score + late) / 2  # One policy's evaluation says too little of another seed's.
+    found = replace(found, scores=[score])
+    return replace(found, showed=choosing.compared(found, tried))

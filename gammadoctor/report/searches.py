@@ -18,8 +18,8 @@ def budget(job: Job) -> str:
 def budget_of(kind: str, runs: int, seeds: int, steps: int) -> str:
     """Say the most that a search will train; `steps` are those of a run, or 0 if not known."""
 
-    def extent(number: int) -> str:
-        return f"{number} runs" + (f" ({count(number * steps)} steps)" if steps else "")
+    def extent(number: int, what: str = "runs") -> str:
+        return f"{number} {what}" + (f" ({count(number * steps)} steps)" if steps else "")
 
     fresh = f"{seeds} seed{'s' * (seeds > 1)}"
     if kind == "sweep":
@@ -27,7 +27,7 @@ def budget_of(kind: str, runs: int, seeds: int, steps: int) -> str:
         return f"It tries up to {most} gammas on {fresh} each: at most {extent(most * seeds)}."
     return (
         f"It searches for at most the length of {extent(runs)}. If something helps, "
-        f"{extent(2 * seeds)} more test that against the baseline on fresh seeds."
+        f"{extent(2 * seeds, 'more runs')} test it against the baseline on fresh seeds."
     )
 
 
@@ -63,8 +63,8 @@ def learned(job: Job) -> str:
     if best is None:
         return "Nothing has helped so far."
     return (
-        f"Best so far, and not yet proven: {changes(best.arm)}, with {_score(best)} against "
-        f"{_score(job.tried[0])}."
+        f"Best so far, and not yet proven: {best.arm.name}, with {_score(best)} against "
+        f"{_score(job.tried[0])}" + (f" ({changes(best.arm)})." if job.kind == "cure" else ".")
     )
 
 
@@ -163,7 +163,8 @@ def as_json(job: Job) -> dict[str, object] | None:
 
 def _trying(job: Job, candidate: Candidate) -> str:
     parent = next((each for each in job.tried if each.arm.name == candidate.parent), None)
-    return f"Trying {_step(candidate, parent) or 'the baseline'}. {candidate.why}"
+    what = f"{candidate.arm.name}, which is {_step(candidate, parent)}" if parent else ""
+    return f"Training {what or changes(candidate.arm) or 'the baseline'}. {candidate.why}"
 
 
 def _step(candidate: Candidate, parent: Candidate | None) -> str:

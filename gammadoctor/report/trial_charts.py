@@ -20,7 +20,7 @@ _GREY = 6
 
 def curves(standing: Standing) -> Chart:
     """Draw each arm's training return, as the mean and range of its seeds, and the user's run."""
-    job, progress, lines = standing.job, standing.progress, []
+    job, progress, lines = standing.job, standing.progress, list[Line]()
     logged = {name for each in standing.diagnoses.values() for name in each.signals}
     name = SignalName.RETURN if SignalName.RETURN in logged else SignalName.EVAL_RETURN
     drawn, colour = _drawn(job), 0
@@ -31,7 +31,7 @@ def curves(standing: Standing) -> Chart:
             scaled = [replace(e, values=scoring.scale(job, arm) * e.values) for e in series]
             line = overlays.of_curves(scaled, arm.name, colour)
             faint = replace(line, label="", colour=_GREY, style=Style.FAINT)
-            lines.append(line if stands_out else faint)
+            lines = [*lines, line] if stands_out else [faint, *lines]
         colour += stands_out
     if lines and job.origin and job.origin.signal == name:
         steps, values = np.array(job.origin.steps), np.array(job.origin.values)

@@ -66,8 +66,8 @@ def state(progress: Progress) -> str:
         return progress.state
     parts, running = [progress.state], [run for run in progress.runs if run.state == "running"]
     if progress.job.steps or progress.share:
-        of_what = "of its budget" if progress.job.search else "of the baseline"
-        parts.append(f"{progress.share:.0%}{f' {of_what}' * progress.job.planning}")
+        is_of_baseline = progress.job.planning and not progress.job.search
+        parts.append(f"{progress.share:.0%}{' of the baseline' * is_of_baseline}")
     if silent := max((run.silent for run in running), default=0):
         parts.append(f"but a run has made no progress for {duration(silent)}, and may have hung")
     elif running and all(run.scoring for run in running):

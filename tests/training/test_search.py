@@ -49,7 +49,7 @@ def test_a_loser_is_stopped_early_and_the_search_outlives_a_stop_and_a_power_cut
     assert "still searching" in cli.refusal("jobs", "script", job)
     cli.json("jobs", "resume", job)
     now = until(job, lambda now: now.runs[-1].step and len(now.runs) > 1)
-    assert "Trying learning_rate" in cli("jobs", "show", job)
+    assert "which is learning_rate" in cli("jobs", "show", job)
     launched = protocol.read_json(now.job.folder / "launch.json")
     for pid in filter(psutil.pid_exists, [launched["planner"], *launched["lanes"]]):
         processes.kill(psutil.Process(pid))

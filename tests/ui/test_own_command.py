@@ -71,7 +71,7 @@ def test_a_fix_is_found_from_a_run_that_learned(window, open_form, qtbot):
     with qtbot.waitSignal(form.launched, timeout=SLOW_MS):
         form.start.click()
     detail = window.jobs.detail
-    qtbot.waitUntil(lambda: "Trying" in detail.remarks.text(), timeout=SLOW_MS)
+    qtbot.waitUntil(lambda: "Training" in detail.remarks.text(), timeout=SLOW_MS)
     assert detail.tabs.currentWidget() is detail.tried
     qtbot.waitUntil(
         lambda: "Improved: with learning_rate" in detail.headline.text(), timeout=SLOW_MS

@@ -6,6 +6,7 @@ Only a run of full length can lead, as a short one favours a low gamma and a hig
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from gammadoctor.jobs.job import Arm, Candidate, Job, Showed
@@ -106,12 +107,8 @@ def following(
     fewer = list(_prunings(job))
     kept_back = min(len(fewer), round(_PRUNING_SHARE * job.search.budget))
     steps = _steps_from_the_leader(job, settings, diagnoses, prepare)
-    is_waiting = any(not each.showed and not _is_pruning(each) for each in job.tried)
-    if runs_left >= kept_back + 1:  # What is still running may give a better one to prune.
-        queue = [_repeats(job, runs_left), steps, iter(() if is_waiting else fewer)]
-    else:
-        queue = [iter(fewer)]
-    for each in (candidate for part in queue for candidate in part):
+    has_room = runs_left >= kept_back + 1
+    for each in chain(_repeats(job, runs_left), steps, fewer) if has_room else fewer:
         arm = prepare(replace(each.arm, name=f"try-{len(job.tried)}"))
         if arm and arm.changes and _is_new(found := replace(each, arm=arm), job.tried):
             return found

@@ -4,7 +4,6 @@ import argparse
 
 from gammadoctor.cli import launching
 from gammadoctor.cli.console import add_whole, assignment, notice
-from gammadoctor.model.errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -49,13 +48,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from gammadoctor import typed
-    from gammadoctor.trials.request import DEFAULT_BUDGET
     from gammadoctor.trials.statistics import LEAST_SEEDS
 
     if args.seeds and args.seeds < LEAST_SEEDS:
         notice(f"With fewer than {LEAST_SEEDS} seeds, a trial can only be inconclusive.")
-    if args.budget and not args.search:
-        raise InputError("--budget is that of a search; add --search.")
     changes = {name: typed.value(text) for name, text in args.own}
     return launching.launch(
         args,
@@ -64,5 +60,5 @@ def run(args: argparse.Namespace) -> int:
         changes=changes,
         least_gain=args.least_gain,
         search=args.search,
-        budget=args.budget or DEFAULT_BUDGET,
+        budget=args.budget,
     )

@@ -1,7 +1,7 @@
 """What a job is made of, as it is stored."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Any, Self
@@ -63,11 +63,13 @@ class Options:
         flags: From its --help: each flag, and whether it takes a value.
         overrides: Hydra's configuration, by dotted path.
         files: The text of each YAML file that it reads, by its absolute path.
+        parsed: The value that argparse gave each flag, be it only its default.
     """
 
     flags: Mapping[str, bool] = field(default_factory=dict)
     overrides: Mapping[str, str] = field(default_factory=dict)
     files: Mapping[str, str] = field(default_factory=dict)
+    parsed: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -264,6 +266,10 @@ class Job:
     @property
     def tried(self) -> Sequence[Candidate]:
         return self.search.tried if self.search else ()
+
+    def having_tried(self, tried: Sequence[Candidate]) -> Self:
+        assert self.search
+        return replace(self, search=replace(self.search, tried=tried))
 
     def runs(self) -> list[tuple[Arm, int, Path]]:
         """List the search's runs, then the arms', so that each keeps its place as more come."""

@@ -80,9 +80,7 @@ def of_fixes(fixes: Sequence[Fix], trials: Sequence[Trial] = ()) -> Iterator[Blo
         unproven = " (not yet proven by a trial)" if is_open else ""
         yield Heading(f"Fixes, best first{unproven}")
     for number, fix in enumerate(fixes, 1):
-        is_proven = bool(fix.changes) and any(
-            fix.changes.items() <= t.proven.items() for t in trials
-        )
+        is_proven = any(phrases.is_all_that_was_tried(fix.changes, t.proven) for t in trials)
         change = f"{phrases.diff(fix)} ({phrases.objective(fix)}). " if fix.changes else ""
         yield Paragraph(change + fix.reason, f"{number}. {fix.title}{' (proven)' * is_proven}:")
         if fix.code:

@@ -1,6 +1,7 @@
 """Wording that every form of a report, and the window, has in common."""
 
 import math
+from collections.abc import Mapping
 from pathlib import Path
 
 from gammadoctor.model.diagnosis import Diagnosis, Fix, Severity, Span, Status
@@ -131,10 +132,10 @@ def why_search(diagnosis: Diagnosis) -> str:
 
 def trial_of_the_fix(diagnosis: Diagnosis) -> tuple[str, bool]:
     """Say what came of trying the first fix, else of the latest trial; and whether it proved it."""
-    changes = diagnosis.fixes[0].changes.items() if diagnosis.fixes else None
+    changes = diagnosis.fixes[0].changes if diagnosis.fixes else {}
     for trial in diagnosis.trials if changes else ():
         for tried, outcome in trial.tried:
-            if changes and changes <= tried.items():
+            if is_all_that_was_tried(changes, tried):
                 is_proven = tried == trial.proven
                 other = (
                     f" Another change helped. {trial.summary}"
@@ -142,6 +143,13 @@ def trial_of_the_fix(diagnosis: Diagnosis) -> tuple[str, bool]:
                     else ""
                 )
                 return f"The trial of this fix: {outcome}.{other}", is_proven
-    return "".join(
-        f"In a trial of other changes: {each.summary}" for each in diagnosis.trials[:1]
-    ), False
+    for trial in diagnosis.trials[:1]:
+        return f"In a trial{' of other changes' * bool(changes)}: {trial.summary}", bool(
+            trial.proven
+        )
+    return "", False
+
+
+def is_all_that_was_tried(changes: Mapping[str, object], tried: Mapping[str, object]) -> bool:
+    """Whether an arm had these changes and no others, whose gain it could be credited with."""
+    return bool(changes) and {**changes, "norm_gamma": 0} == {**tried, "norm_gamma": 0}

@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 
 from gammadoctor.jobs.job import Arm, Candidate, Job, Showed
+from gammadoctor.jobs.progress import Progress
 from gammadoctor.model.words import count, figure, literal
 from gammadoctor.report.outline import Block, Paragraph, Table
 from gammadoctor.trials.results import Result
 from gammadoctor.trials.search import choosing, gammas
+from gammadoctor.trials.statistics import IMPROVED
 
 
 def budget(job: Job) -> str:
@@ -41,10 +43,11 @@ def changes(arm: Arm) -> str:
     return ", ".join(shown)
 
 
-def trying(job: Job) -> list[str]:
+def trying(now: Progress) -> list[str]:
     """Say what is being trained now, and why."""
+    job, running = now.job, {run.arm.name for run in now.runs if run.state == "running"}
     if job.planning:
-        return [_trying(job, each) for each in job.tried if not each.showed]
+        return [_trying(job, each) for each in job.tried if each.arm.name in running]
     if job.kind == "cure" and job.search and len(job.arms) > 1:
         return [f"Testing the winner against the baseline on fresh seeds: {changes(job.arms[1])}."]
     return []
@@ -75,7 +78,7 @@ def table(job: Job) -> Table:
         (
             each.arm.name,
             _step(each, by_name.get(each.parent)),
-            count(each.steps) if each.steps else "",
+            count(each.steps / len(each.seeds)) if each.steps else "",
             "" if each.score is None else figure(each.score),
             _showed(each),
             f"{each.why} {each.remark}" if each.showed == Showed.FAILED else each.why,
@@ -95,24 +98,17 @@ def of_tried(job: Job) -> Iterator[Block]:
 def nothing_helped(job: Job) -> str:
     """Give the headline of a search that found nothing to confirm."""
     base, *others = job.tried
-    if base.showed == Showed.FAILED:
-        return f"Inconclusive: the baseline could not be scored. {base.remark}"
-    failed = [each for each in others if each.showed == Showed.FAILED]
     if not others:
         return (
             "Inconclusive: there was nothing to try, as the command takes none of the settings. "
             "Put {gamma} or {learning_rate} in it, and give their present values with --set."
-            if job.command
-            else "Inconclusive: there was nothing to try."
         )
-    if len(failed) == len(others):
-        return f"Inconclusive: no change could be tested. {failed[0].remark}"
-    tested = len(others) - len(failed)
-    against = "kept from diverging" if base.score is None else f"clearly beat its {_score(base)}"
-    return (
-        f"Nothing helped: of {tested} change{'s' * (tested > 1)} to the baseline, none {against}."
-        + f" Another {len(failed)} could not be tested." * bool(failed)
-    )
+    failed = sum(each.showed == Showed.FAILED for each in others)
+    tested = len(others) - failed
+    which = f"none of the {tested} changes tried" if tested > 1 else "no change tried"
+    how = f"clearly beat the baseline's {_score(base)}"
+    how = "kept it from diverging" if base.score is None else how
+    return f"Nothing helped: {which} {how}." + f" {failed} more could not be tested." * bool(failed)
 
 
 def recommended(result: Result, found: gammas.Recommendation) -> str:
@@ -120,23 +116,22 @@ def recommended(result: Result, found: gammas.Recommendation) -> str:
     arms = {each.arm.changes["gamma"]: each for each in result.arms}
     gamma, low, high = map(literal, (found.gamma, found.low, found.high))
     own, first = arms[found.gamma], result.arms[0]
-    if found.spans_all:
-        return (
-            f"Keep γ {gamma}, which scored {figure(own.mean)}: these seeds show no difference "
-            f"from {low} to {high}."
-        )
-    said = f"Use γ {gamma}: it scored {figure(own.mean)}"
-    if own.gain:
-        theirs = f"scored {figure(first.mean)}" if first.survivors else "diverged"
-        doubt = "" if own.gain.verdict == "improved" else ", a gap that these seeds do not prove"
-        said += f", where γ {literal(first.arm.changes['gamma'])} {theirs}{doubt}"
-    others = "No other did as well" if low == high else f"From {low} to {high}, all did as well"
-    edges = [
-        f" None {side} was tried."
-        for side, end, extreme in (("lower", found.low, min), ("higher", found.high, max))
-        if end == extreme(arms)
-    ]
-    return f"{said}. {others}.{''.join(edges)}"
+    theirs = f"scored {figure(first.mean)}" if first.survivors else "diverged"
+    scores = f"it scored {figure(own.mean)}, where γ {literal(first.arm.changes['gamma'])} {theirs}"
+    if own.gain is None:
+        said = [f"Keep γ {gamma}: it scored {figure(own.mean)}, and no other clearly beat it."]
+    elif own.gain.verdict == IMPROVED:
+        said = [f"Use γ {gamma}: {scores}."]
+    else:
+        said = [f"γ {gamma} looks best, though these seeds do not prove it: {scores}."]
+    if low != high:
+        said.append(f"From {low} to {high}, all did about as well.")
+    if apart := [literal(g) for g in found.good if not found.low <= g <= found.high]:
+        said.append(f"Further off, γ {' and '.join(apart)} did about as well too.")
+    ends = {"lower": found.low == min(arms), "higher": found.high == max(arms)}
+    if sides := [side for side, is_open in ends.items() if is_open]:
+        said.append(f"None {' or '.join(sides)} was scored.")
+    return " ".join(said)
 
 
 def as_json(job: Job) -> dict[str, object] | None:
@@ -183,7 +178,7 @@ def _showed(candidate: Candidate) -> str:
         return f"{candidate.showed} than {candidate.parent}"
     if candidate.showed == Showed.ALIKE:
         return f"like {candidate.parent}"
-    return "" if candidate.showed == Showed.MEASURED else candidate.showed or "under way"
+    return "" if candidate.showed == Showed.MEASURED else candidate.showed or "unfinished"
 
 
 def _score(candidate: Candidate) -> str:

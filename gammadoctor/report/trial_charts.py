@@ -15,7 +15,7 @@ from gammadoctor.trials import results, scoring
 from gammadoctor.trials.search import choosing
 from gammadoctor.trials.standing import Standing
 
-_GREY = 6
+_GREEN, _GREY = 2, 6
 
 
 def curves(standing: Standing) -> Chart:
@@ -50,7 +50,7 @@ def curves(standing: Standing) -> Chart:
 def sweep_charts(standing: Standing) -> list[Chart]:
     """Draw a sweep's raw return against the horizon, so far, and its critics' fit."""
     job, result = standing.job, standing.result
-    known = {each.arm.changes.get("gamma", 0): each.scores for each in job.tried if each.showed}
+    known = {each.arm.changes.get("gamma", 0): each.scores for each in job.tried if each.scores}
     scores = result.by_gamma if result and job.kind == "sweep" else known
     if job.kind != "sweep" or not scores:
         return []
@@ -62,15 +62,19 @@ def sweep_charts(standing: Standing) -> list[Chart]:
     ).T
     ticks = [(at, _horizon(gamma)) for at, gamma in zip(x.tolist(), gammas, strict=True)]
     marks = [
-        (at, f"{len(scores[gamma]) - len(own)} diverged")
+        (at, literal(gamma) + (f", {lost} diverged" if lost else ""))
         for at, gamma, own in zip(x.tolist(), gammas, alive, strict=True)
-        if len(own) < len(scores[gamma])
+        for lost in [len(scores[gamma]) - len(own)]
     ]
+    lines = [Line(x, mean, colour=_GREY, band=(low, high))]
+    lines += [Line(x[[n]], mean[[n]], colour=_GREY) for n in range(len(gammas))]
     if found := results.recommendation(job, result):
-        marks.append((discounting.nines(found.gamma, 6), f"γ {literal(found.gamma)}"))
-    label = "horizon in steps, 1 / (1 − γ)"
-    line = Line(x, mean, band=(low, high))
-    charts = [Chart("Raw return: mean, and range", [line], label, marks=marks, x_ticks=ticks)]
+        span, at = slice(gammas.index(found.low), gammas.index(found.high) + 1), found.gamma
+        if found.low < found.high:
+            lines.append(Line(x[span], mean[span], "did as well", _GREEN))
+        lines.append(Line(x[[gammas.index(at)]], mean[[gammas.index(at)]], f"γ {literal(at)}"))
+    label = "horizon, steps"
+    charts = [Chart("Raw return at each γ", lines, label, marks=marks, x_ticks=ticks)]
     fits = {a.arm.changes["gamma"]: a.explained_variance for a in result.arms} if result else {}
     if np.isfinite(fit := np.array([fits.get(gamma) for gamma in gammas], float)).any():
         line = Line(x, fit, colour=1)

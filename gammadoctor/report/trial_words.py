@@ -202,4 +202,6 @@ def _of_trial(job: Job, result: Result) -> str:
         return f"Worse: {scores}. Keep the baseline."
     seeds = len(job.seeds)
     few = f"{seeds} seed{'s' * (seeds > 1)}"
+    if results.rank(best) <= results.rank(base):
+        return f"Inconclusive: {scores}, so it showed no gain on {few}."
     return f"Inconclusive: {scores}, which {few} cannot show to be a real gain."

@@ -87,7 +87,8 @@ def of_setup(standing: Standing) -> Iterator[Block]:
     where = f"Slurm, {job.devices[0]}" if job.cluster else ", ".join(job.devices)
     yield Paragraph(f"{_budget(job)}, on {where} ({job.device_reason}).", "Budget:")
     if job.search:
-        yield Paragraph(searches.budget(job), "Search:")
+        used = f"It took {count(job.search.steps_used)} steps."
+        yield Paragraph(searches.budget(job) if job.planning else used, "Search:")
     if result is not None and len(result.arms) > 1:
         yield Paragraph(trial_words.method(job, result), "Method:")
     yield from map(Paragraph, standing.notes)
@@ -109,7 +110,9 @@ def of_job(standing: Standing) -> Iterator[Block]:
         if wants_more_seeds(standing):
             yield Paragraph(f"To try more seeds: gammadoctor jobs more {job.id}")
     if arm := to_keep(standing):
-        yield Heading(f"To keep {arm.name}")
+        yield Heading(
+            "To keep the fix" if job.search and job.kind == "cure" else f"To keep {arm.name}"
+        )
         yield Code(arm.code)
     if job.search:
         yield Heading("What it tried")
@@ -125,7 +128,7 @@ def so_far(standing: Standing) -> list[str]:
     job = standing.job
     if standing.result or not job.search:
         return []
-    trying = searches.trying(job) if standing.progress.active else []
+    trying = searches.trying(standing.progress) if standing.progress.active else []
     return [each for each in (searches.learned(job), *trying) if each]
 
 

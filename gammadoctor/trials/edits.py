@@ -45,7 +45,7 @@ def find(command: Command, names: Sequence[str], value: Value, exact: bool = Fal
 
 
 def present(command: Command, edit: Edit) -> str | None:
-    """Return the text that an edit would replace; None if the command leaves it to a default."""
+    """Return the text that an edit would replace; None if that is not known."""
     if edit.way == Way.YAML:
         return str(yaml_text.scalars(command.options.files[edit.file])[edit.name].value)
     if edit.way == Way.OVERRIDE:
@@ -53,7 +53,7 @@ def present(command: Command, edit: Edit) -> str | None:
     words = [*command.words, ""]
     places = [at for at, word in enumerate(words) if _is_flag(word, edit.name)]
     if edit.way != Way.FLAG or not places:
-        return None
+        return command.options.parsed.get(edit.name)
     return words[places[-1]].partition("=")[2] or words[places[-1] + 1]
 
 

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from gammadoctor import typed
@@ -12,10 +12,8 @@ from gammadoctor.model.environment import Environment
 from gammadoctor.model.errors import InputError
 from gammadoctor.runtime import slurm
 from gammadoctor.trials import arms, built_in, catalogue, reproduction, specs
-from gammadoctor.trials.request import DEFAULT_SEEDS, MOST_RUNS, Request
-from gammadoctor.trials.search import gammas
-
-SEARCH_SEEDS = 2  # It uses the first two, and its winner is confirmed on those that follow.
+from gammadoctor.trials.request import DEFAULT_BUDGET, DEFAULT_SEEDS, MOST_RUNS, Request
+from gammadoctor.trials.search import choosing, gammas
 
 Prepare = Callable[[Job, Arm], Arm]  # Readies an arm for the job's trainer, or refuses it.
 
@@ -88,7 +86,8 @@ def _outline(request: Request) -> Job:
         )
     if request.search and request.kind != "cure":
         raise InputError("Only `cure` searches for a fix. A sweep with no gammas finds its own.")
-    typed.whole_number(request.budget, "The budget", 2, MOST_RUNS)
+    if request.budget is not None and not request.search:
+        raise InputError("A budget is that of a search; add --search.")
     if request.kind == "sweep" and request.gammas:
         arms.for_gammas(request.gammas)
     catalogue.checked(request.changes)
@@ -112,6 +111,7 @@ def _outline(request: Request) -> Job:
 
 def _with_search(job: Job, request: Request, prepare: Prepare) -> Job:
     """Plan the first runs. The job's own process adds the rest."""
+    notes = [*job.notes, *_of_unknown_settings(job)]
     if job.kind == "sweep":
         first = gammas.first(job.settings.get("gamma", catalogue.DEFAULTS["gamma"]))
         tried = [
@@ -119,7 +119,9 @@ def _with_search(job: Job, request: Request, prepare: Prepare) -> Job:
             for gamma, why in first.items()
         ]
         search = Search(gammas.MOST_GAMMAS * len(job.seeds), tried=tried)
-        return replace(job, search=search, planning=True)
+        return replace(job, search=search, planning=True, notes=notes)
+    runs = DEFAULT_BUDGET if request.budget is None else request.budget
+    budget = typed.whole_number(runs, "The budget", 2, MOST_RUNS)
     is_chosen = request.fixes is not None or request.changes
     if is_chosen:
         offered = _with_arms(job, request, prepare).arms[1:]
@@ -130,10 +132,18 @@ def _with_search(job: Job, request: Request, prepare: Prepare) -> Job:
     base = Candidate(Arm(BASELINE), job.seeds[:1], "The others are measured against it.")
     return replace(
         job,
-        search=Search(request.budget, [Arm(a.name, a.changes) for a in offered], [base]),
-        seeds=[seed + SEARCH_SEEDS for seed in job.seeds],
+        search=Search(budget, [Arm(a.name, a.changes) for a in offered], [base]),
+        seeds=[seed + choosing.SEEDS for seed in job.seeds],
         planning=True,
+        notes=notes,
     )
+
+
+def _of_unknown_settings(job: Job) -> Iterator[str]:
+    if "gamma" not in job.settings:
+        yield "The command's gamma is not known, so 0.99 is assumed; give it with --set gamma=G."
+    if job.command and job.kind == "cure" and "learning_rate" not in job.settings:
+        yield "Its learning_rate is not known, and is searched only if you give it with --set."
 
 
 def _with_arms(job: Job, request: Request, prepare: Prepare) -> Job:

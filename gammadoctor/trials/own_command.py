@@ -4,7 +4,7 @@ import math
 import os
 import re
 import shutil
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -64,7 +64,7 @@ def planned(job: Job, request: Request, on_wait: OnWait) -> tuple[Job, Callable[
     settings = {**job.settings, **{k: v for k, v in marked.items() if k != "steps"}, **given}
     if "gamma" in given and "norm_gamma" in job.settings:
         settings["norm_gamma"] = given.get("norm_gamma", given["gamma"])
-    notes = [*job.notes, *_departures(settings, given, request)]
+    notes = [*job.notes, *_departures(settings, [*given, *job.command.scheduled], request)]
     job = replace(job, command=replace(job.command, base=base), settings=settings, notes=notes)
     return _placed(job, seen, request.device), prepare
 
@@ -231,14 +231,14 @@ def _placed(job: Job, seen: Seen, device: str) -> Job:
 
 
 def _departures(
-    settings: Mapping[str, Any], given: Mapping[str, Any], request: Request
+    settings: Mapping[str, Any], excused: Container[str], request: Request
 ) -> list[str]:
     """Say where the command is no longer what made the user's run."""
     theirs = baseline.known(request.run.settings) if request.run else {}
     found = [
         f"{name} {literal(settings[name])} where the run had {literal(value)}"
         for name, value in theirs.items()
-        if name not in given
+        if name not in excused
         and isinstance(value, int | float)
         and isinstance(settings.get(name), int | float)
         and not math.isclose(value, settings[name], rel_tol=1e-4)

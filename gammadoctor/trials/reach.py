@@ -19,6 +19,7 @@ Readings = Mapping[tuple[str, int], Reading]  # By arm and seed.
 
 _MAY_RESCALE = {"norm_reward", "clip_reward", "gamma", "norm_gamma"}
 _SCALE_RATIO = 2  # Before they have learned, two arms' returns differ by less.
+_EARLY_SHARE = 0.01
 _NOT_OF_LEARNING = (SignalName.LEARNING_RATE, SignalName.EXPLORATION_RATE)
 
 
@@ -43,8 +44,9 @@ def fault(job: Job, readings: Readings) -> str:
         keys = [((job.arms[0].name, seed), (arm.name, seed)) for seed in job.seeds]
         pairs = [(readings[a], readings[b]) for a, b in keys if a in readings and b in readings]
         if pairs and all(_are_the_same(a, b) for a, b in pairs):
+            names = ", ".join(name for name in arm.changes if name != "norm_gamma")
             return (
-                f"{', '.join(arm.changes)} did not reach the runs of {arm.name}, or had no effect "
+                f"{names} did not reach the runs of {arm.name}, or had no effect "
                 f"in these steps: they logged the very numbers of {job.arms[0].name}."
             )
         if said := _rescaled(arm, pairs):
@@ -97,6 +99,9 @@ def _rescaled(arm: Arm, pairs: Sequence[tuple[Reading, Reading]]) -> str:
     """A trainer may log its return after normalising or discounting it."""
     if _MAY_RESCALE.isdisjoint(arm.changes) or not pairs:
         return ""
+    is_gamma_alone = {"norm_reward", "clip_reward"}.isdisjoint(arm.changes)
+    if is_gamma_alone and not all(_opens_early(each) for pair in pairs for each in pair):
+        return ""
     low, high = sorted(([_opening(pair[side]) for pair in pairs] for side in (0, 1)), key=max)
     if not min(high) > _SCALE_RATIO * max(low) > 0:
         return ""
@@ -112,4 +117,15 @@ def _rescaled(arm: Arm, pairs: Sequence[tuple[Reading, Reading]]) -> str:
 def _opening(reading: Reading) -> float:
     name = watching.return_of(reading)
     values = reading.signals[name].series.values if name else np.zeros(1)
-    return float(np.mean(np.abs(values[: min(10, max(1, len(values) // 20))])))
+    return float(np.mean(np.abs(values[: _opening_points(len(values))])))
+
+
+def _opens_early(reading: Reading) -> bool:
+    """Whether its first returns were logged before much can have been learned."""
+    name = watching.return_of(reading)
+    steps = reading.signals[name].series.steps if name else np.zeros(1)
+    return bool(steps[_opening_points(len(steps)) - 1] <= _EARLY_SHARE * steps[-1])
+
+
+def _opening_points(points: int) -> int:
+    return min(10, max(1, points // 100))

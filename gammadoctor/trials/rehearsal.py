@@ -84,7 +84,8 @@ def options(job: Job, command: Command, first: Seen, on_wait: OnWait) -> Options
             return Options(overrides=found)
     asked = rehearse(job, command, on_wait, ("--help",))
     flags = {} if asked.status.get("logs") else flags_in(asked.output)  # It trained instead.
-    return Options(flags, files=_texts(job, command, first.sighting.get("read", ())))
+    files = _texts(job, command, first.sighting.get("read", ()))
+    return Options(flags, files=files, parsed=first.sighting.get("parsed", {}))
 
 
 def flags_in(text: str) -> dict[str, bool]:

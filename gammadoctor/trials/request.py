@@ -29,7 +29,7 @@ class Request:
         changes: An arm of the user's own.
         gammas: Of a sweep; with none, it chooses them.
         search: Find a `cure` by experiment, and confirm it on the `seeds`.
-        budget: Of a search, in runs of the baseline's length.
+        budget: Of a search, in runs of the baseline's length; by default, 12.
         steps: Of each run; by default, the command's own, or the run's.
         python: An interpreter, or its environment's folder.
         least_gain: For `improved`, in units of return; by default, 5% of the baseline's size.
@@ -54,7 +54,7 @@ class Request:
     evaluation_episodes: int = 20
     least_gain: float | None = None
     search: bool = False
-    budget: int = DEFAULT_BUDGET
+    budget: int | None = None
 
     @classmethod
     def of(cls, kind: str, **fields: Any) -> Self:

@@ -94,7 +94,7 @@ def recommendation(job: Job, result: Result | None) -> gammas.Recommendation | N
     """Return what a finished sweep recommends, unless its baseline was not the user's run."""
     if result is None or job.kind != "sweep" or result.reproduces is False:
         return None
-    return gammas.recommend(result.by_gamma, result.least_gain)
+    return gammas.recommend(result.by_gamma, result.least_gain, result.verdict == IMPROVED)
 
 
 def rank(arm: ArmResult) -> tuple[int, float]:

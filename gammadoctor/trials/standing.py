@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gammadoctor.jobs import progress
-from gammadoctor.jobs.job import Job
+from gammadoctor.jobs.job import Job, Showed
 from gammadoctor.jobs.progress import Progress
 from gammadoctor.model.diagnosis import Diagnosis
 from gammadoctor.trials import results, scoring
@@ -39,12 +39,22 @@ class Standing:
         return [*self.progress.notes, *(self.result.scores.notes if self.result else ())]
 
 
+def _why_untested(job: Job) -> str:
+    """Say why a search has no result at all; nothing if it has one."""
+    failed = [each for each in job.tried if each.showed == Showed.FAILED]
+    if failed and (failed[0] is job.tried[0] or len(failed) == len(job.tried) - 1):
+        return f"Nothing could be tested. {failed[0].arm.name}: {failed[0].remark}"
+    return ""
+
+
 def of(job_id: str, watch: "Watch | None" = None) -> Standing:
     """Look at a job. With a `watch`, its runs' logs are diagnosed too."""
     now = progress.of_id(job_id)
     diagnoses = watch.refresh(now) if watch else {}
     if now.job.planning or not all(run.over for run in now.runs):
         return Standing(now, None, diagnoses)
+    if error := _why_untested(now.job):
+        return Standing(replace(now, state=FAILED, error=error), None, diagnoses)
     judged = now.of_arms(now.job.arms, now.job.seeds)
     scores = scoring.of(judged)
     if scores.error:

@@ -113,6 +113,7 @@ class Sighting(TypedDict, total=False):
         is_last: The source shows that no call follows the latest.
         may_not_end: That one stands in a `while` loop.
         read: The YAML files that were opened.
+        parsed: The numbers that argparse gave the flags.
     """
 
     model: str
@@ -128,6 +129,7 @@ class Sighting(TypedDict, total=False):
     device: str
     hydra: bool
     read: list[str]
+    parsed: dict[str, str]
 
 
 @contextlib.contextmanager

@@ -48,6 +48,13 @@ def test_a_lucky_seed_is_found_out_and_the_search_goes_on_with_the_other():
     assert train(PPO | won(train), 1) == 100
 
 
+def test_what_is_left_of_the_budget_goes_to_more_seeds():
+    def train(now, seed):
+        return 100 * ((now["norm_obs"] and seed < 2) or now["gamma"] < 0.97)
+
+    assert won(train, settings={**PPO, "algo": "dqn"}, budget=14)["gamma"] == 0.95
+
+
 def test_not_diverging_is_a_gain():
     changes = won(lambda now, _: 5 if now["gamma"] < 0.97 else None)
     assert changes == {"gamma": 0.95}
@@ -108,13 +115,25 @@ def test_a_sweep_narrows_in_on_the_best_gamma(best):
 
 
 def test_of_a_plateau_the_middle_is_recommended():
-    found, _ = swept(lambda gamma: 100 * (0.96 < gamma < 0.998))
-    assert (found.low, found.gamma, found.high) == (0.97, 0.99, 0.997)
+    scores = {0.99: [0], 0.5: [0], 0.8: [100], 0.9: [99], 0.95: [100], 0.999: [100]}
+    found = gammas.recommend(scores, 2)
+    assert (found.low, found.gamma, found.high, found.good[-1]) == (0.8, 0.9, 0.95, 0.999)
+
+
+def test_a_peak_between_two_equal_gammas_is_found():
+    found, _ = swept(lambda gamma: 100 * (0.9 <= gamma <= 0.99) + 50 * (0.95 < gamma < 0.98))
+    assert found.gamma == 0.97
+
+
+def test_noise_seldom_moves_the_users_gamma():
+    draw, tried = np.random.default_rng(0), (0.99, 0.5, 0.7, 0.9, 0.97, 0.999, 0.9999)
+    sweeps = ({g: list(draw.normal(100, 30, 3)) for g in tried} for _ in range(400))
+    assert np.mean([gammas.recommend(each, 5).gamma != 0.99 for each in sweeps]) < 0.08
 
 
 def test_where_gamma_does_not_matter_the_users_is_kept_and_no_horizon_far_outruns_the_episode():
     found, tried = swept(lambda _: 0, length=50)
-    assert (found.gamma, found.spans_all, tried[-1]) == (0.99, True, 0.999)
+    assert (found.gamma, found.good, tried[-1]) == (0.99, tried, 0.999)
 
 
 def test_a_gamma_at_which_a_seed_diverged_did_not_do_as_well():

@@ -215,8 +215,8 @@ def test_a_sweep_recommends_a_steady_gamma_over_a_lucky_one():
         protocol.write_json(run / "status.json", {"state": "finished", "returns": [score]})
     said = trial_words.headline(standing.of(job.id))
     assert said == (
-        "Use γ 0.9: it scored 51, where γ 0.99 scored 2. From 0.5 to 0.9, all did as well. "
-        "None lower was tried."
+        "Use γ 0.9: it scored 51, where γ 0.99 scored 2. From 0.5 to 0.9, all did about as well. "
+        "None lower was scored."
     )
 
 

@@ -1,8 +1,14 @@
 """Real searches, through the command line."""
 
+from dataclasses import replace
+
 import psutil
 import pytest
 
+import gammadoctor
+from gammadoctor.folders import resource
+from gammadoctor.model.diagnosis import Trial
+from gammadoctor.report import outline, phrases, text
 from gammadoctor.runtime import processes
 from gammadoctor.worker import protocol
 from tests.environments import FILE
@@ -33,7 +39,7 @@ def test_it_says_so_when_nothing_helps(cli, project):
     project("bandit")
     options = ("--set", "learning_rate=0.4", "--wait")
     job = of_command(cli, *SEARCH, *options, command=ONLY_THE_RATE)
-    assert job["summary"].startswith("Nothing helped: of 2 changes")
+    assert job["summary"].startswith("Nothing helped: none of the 2 changes")
     assert (job["state"], job["verdict"], len(job["arms"])) == ("finished", "inconclusive", 1)
     assert "diverged" in cli("jobs", "show", job["id"])
 
@@ -81,7 +87,7 @@ def test_a_sweep_chooses_its_gammas_and_finds_that_patience_pays(cli):
     assert job["arms"][0]["changes"]["gamma"] == 0.1 and len(job["arms"]) > 4
     low, high = job["gamma_range"]
     assert 0.1 < low <= job["recommended_gamma"] <= high
-    assert job["summary"].startswith(f"Use γ {job['recommended_gamma']}")
+    assert job["summary"].startswith(f"γ {job['recommended_gamma']} looks best, though")
 
 
 @pytest.mark.trains
@@ -90,3 +96,42 @@ def test_a_search_with_the_built_in_trainer_raises_a_gamma_that_is_too_low(cli):
     settings = ("--set", "gamma=0.1", "--set", "learning_rate=0.02")
     job = cli.json(*SEARCH, *task, *QUICK, *settings, "--steps", 1500, "--budget", 5, "--wait")
     assert job["verdict"] == "improved" and job["arms"][1]["changes"]["gamma"] > 0.5
+
+
+def test_a_fix_is_not_credited_with_what_other_changes_gained():
+    run = gammadoctor.diagnose(resource("demo") / "pendulum-raw-rewards")[0]
+    both = {"norm_reward": True, "gamma": 0.9}
+    run = replace(run, trials=(Trial("job", "Improved.", both, ((both, "improved"),)),))
+    assert phrases.trial_of_the_fix(run)[0] == "In a trial of other changes: Improved."
+    assert "(proven)" not in text.render(outline.of_diagnosis(run))
+
+
+def table_trainer(folder, level):
+    """Write a trainer that logs only a table, whose return ends at this expression."""
+    (folder / "table.py").write_text(
+        "import argparse, random\n"
+        "parser = argparse.ArgumentParser()\n"
+        "parser.add_argument('--gamma', type=float, default=0.9)\n"
+        "parser.add_argument('--seed', type=int)\n"
+        "args = parser.parse_args(); gamma = args.gamma; random.seed(args.seed)\n"
+        "rows = ['time/total_timesteps,rollout/ep_rew_mean']\n"
+        f"level = ({level}) + gamma\n"
+        "rows += [f'{n},{n / 20 * level + random.random()}' for n in range(1, 21)]\n"
+        "open('progress.csv', 'w').write('\\n'.join(rows) + '\\n')\n"
+    )
+    return ["table.py"]
+
+
+def test_a_sweep_begins_at_a_flags_default_and_passes_over_a_gamma_that_crashes(cli, project):
+    command = table_trainer(project("bandit"), "100 * (gamma > 0.95) / (gamma < 0.995)")
+    job = of_command(cli, "sweep", "--wait", command=command)
+    assert job["arms"][0]["changes"]["gamma"] == 0.9 and 0.95 < job["recommended_gamma"] < 0.995
+    crashed = next(each for each in job["search"]["tried"] if each["changes"]["gamma"] == 0.999)
+    assert "ZeroDivisionError" in crashed["remark"] and job["search"]["tried"][0]["steps"] == 60
+
+
+def test_a_sweep_whose_gamma_never_reaches_the_script_is_an_error(cli, project):
+    project("bandit")
+    command = ["flags.py", "--gamma={gamma}"]
+    job = of_command(cli, "sweep", "--seeds", 1, "--wait", command=command, status=1)
+    assert job["error"].startswith("Nothing could be tested") and job["recommended_gamma"] is None

@@ -16,12 +16,13 @@ from gammadoctor.trials.search import ideas
 from gammadoctor.trials.search.ideas import Idea
 
 PRUNING = "without "  # Begins the idea of a candidate that leaves a change out.
-AGAIN = "again"  # The idea of a candidate that repeats the leader on a second seed.
+AGAIN = "again"  # The idea of a candidate that repeats the leader on another seed.
+SEEDS = 4  # The most that it uses. Its winner is confirmed on those that follow.
 _AGAIN_AFTER = 1 / 3  # Of the budget.
 _LEAST_BUDGET_TO_REPEAT = 8
 _PRUNING_SHARE = 1 / 6  # Of the budget.
 _KEPT_SHARE = 0.9  # Of the best gain. Fewer changes that keep so much of it win.
-_CLEAR_SHARE = 0.05  # Of the range of the scores.
+_CLEAR_SHARE, _LEAST_SHARE = 0.05, 0.01  # Of the best gain, and of the baseline's score.
 _WHOLE = (Showed.MEASURED, Showed.BETTER, Showed.ALIKE, Showed.WORSE)
 _FOLLOWERS = {"norm_gamma": "gamma", "sde_sample_freq": "use_sde"}
 
@@ -47,6 +48,12 @@ def compared(candidate: Candidate, tried: Sequence[Candidate]) -> Showed:
     return Showed.BETTER if gain > margin else Showed.WORSE if gain < -margin else Showed.ALIKE
 
 
+def slack(candidate: Candidate, tried: Sequence[Candidate]) -> float:
+    """Return how far a candidate may fall short of its parent, and still be of use."""
+    gain = _score(leader(tried)) - _score(tried[0])
+    return (1 - _KEPT_SHARE) * gain if _is_pruning(candidate) and math.isfinite(gain) else 0
+
+
 def leader(tried: Sequence[Candidate]) -> Candidate:
     """Find the candidate to build on. Normalising is kept unless it hurts, as others need it."""
     found, *others = _contenders(tried)
@@ -60,10 +67,11 @@ def leader(tried: Sequence[Candidate]) -> Candidate:
 
 def winner(job: Job) -> Candidate | None:
     """Find the fewest changes that gave nearly all of the best gain; None if nothing helped."""
-    found = _simplest_near_the_best(job, job.tried)
-    if found is None or found.idea == AGAIN:  # Then the first seed's is all that there is.
-        first = [each for each in job.tried if each.seeds == job.tried[0].seeds]
-        return _simplest_near_the_best(job, first)
+    tried = job.tried
+    while (found := _simplest_near_the_best(job, tried)) is None or found.idea == AGAIN:
+        if (seeds := _contenders(tried)[0].seeds) == tried[0].seeds:
+            return None
+        tried = [each for each in tried if each.seeds != seeds]  # Nothing did better on that one.
     return found
 
 
@@ -108,27 +116,32 @@ def following(
     kept_back = min(len(fewer), round(_PRUNING_SHARE * job.search.budget))
     steps = _steps_from_the_leader(job, settings, diagnoses, prepare)
     has_room = runs_left >= kept_back + 1
-    for each in chain(_repeats(job, runs_left), steps, fewer) if has_room else fewer:
+    is_time = runs_left <= (1 - _AGAIN_AFTER) * job.search.budget
+    is_due = is_time and all(each.idea != AGAIN for each in job.tried)
+    queue = [_repeat(job) if is_due else (), steps] if has_room else []
+    for each in chain(*queue, fewer, _repeat(job) if runs_left >= 2 else ()):
         arm = prepare(replace(each.arm, name=f"try-{len(job.tried)}"))
         if arm and arm.changes and _is_new(found := replace(each, arm=arm), job.tried):
             return found
     return None
 
 
-def _repeats(job: Job, runs_left: float) -> Iterator[Candidate]:
-    """Yield the leader on a second seed, once in a search, before much is built on it."""
+def _repeat(job: Job) -> Iterator[Candidate]:
+    """Yield the winner so far on a new seed, unless it is already known to need luck."""
     assert job.search
-    budget, best = job.search.budget, leader(job.tried)
-    is_time = budget >= _LEAST_BUDGET_TO_REPEAT and runs_left <= (1 - _AGAIN_AFTER) * budget
-    if is_time and all(each.idea != AGAIN for each in job.tried) and winner(job):
-        why = f"It shows whether {best.arm.name} was only lucky."
-        yield Candidate(best.arm, [best.seeds[0] + 1], why, AGAIN, best.arm.name)
+    seeds = sorted({each.seeds[0] for each in job.tried})
+    is_waiting = any(each.idea == AGAIN and not each.showed for each in job.tried)
+    if job.search.budget >= _LEAST_BUDGET_TO_REPEAT and len(seeds) < SEEDS and not is_waiting:
+        best = winner(job) if job.tried[0].showed else None
+        if best and best in _contenders(job.tried):
+            why = f"It shows whether {best.arm.name} was only lucky."
+            yield Candidate(best.arm, [seeds[-1] + 1], why, AGAIN, best.arm.name)
 
 
 def _contenders(tried: Sequence[Candidate]) -> list[Candidate]:
-    """List the runs of the seed that the search goes by: the second, if the first was lucky."""
-    again = (c for c in tried if c.idea == AGAIN and c.showed in (Showed.WORSE, Showed.DIVERGED))
-    seeds = next(again, tried[0]).seeds
+    """List the runs of the seed that the search goes by: the last that luck has failed on."""
+    again = [c for c in tried if c.idea == AGAIN and c.showed in (Showed.WORSE, Showed.DIVERGED)]
+    seeds = [tried[0], *again][-1].seeds
     return [each for each in tried if each.seeds == seeds]
 
 
@@ -155,8 +168,7 @@ def _steps_from_the_leader(
         return Candidate(Arm("", changes), best.seeds, idea.why, idea.name, best.arm.name)
 
     by_name = {each.arm.name: each for each in job.tried}
-    # On a lucky seed, a tie says nothing.
-    latest = {c.idea: c for c in job.tried if c.seeds == best.seeds or c.showed != Showed.ALIKE}
+    latest = {each.idea: each for each in job.tried}
     helped = [each for each in latest.values() if _has_helped(each) and not _is_pruning(each)]
     for each in sorted(helped, key=_score, reverse=True):
         before = {**settings, **by_name[each.parent].arm.changes}
@@ -168,6 +180,8 @@ def _steps_from_the_leader(
     settled = {each.idea for each in job.tried if each.showed in (Showed.BETTER, Showed.FAILED)}
     for idea in ideas.of(now, job.steps or job.tried[0].steps, job.search.offered, seen):
         last = latest.get(idea.name)
+        if last and last.seeds != best.seeds and (idea.is_urgent or last.showed == Showed.ALIKE):
+            last = None  # It was set against a lucky run.
         if (last is None or last.showed == Showed.BETTER) and idea.opposite not in settled:
             why = f"It goes on the way of {last.arm.name}, which helped." if last else idea.why
             yield changed(replace(idea, why=why))
@@ -227,4 +241,5 @@ def _margin(one: Candidate, other: Candidate, tried: Sequence[Candidate]) -> flo
     """Return the least difference between two scores that is taken for real."""
     gains = [_score(each) - _score(tried[0]) for each in _whole(tried)]
     gain = max(filter(math.isfinite, gains), default=0)
-    return max(math.hypot(one.noise, other.noise), _CLEAR_SHARE * gain)
+    least = _LEAST_SHARE * abs(tried[0].score or 0)
+    return max(2 * math.hypot(one.noise, other.noise), _CLEAR_SHARE * gain, least)

@@ -1,7 +1,7 @@
 """One step of a search for a fix: note results, give up losers, and start what comes next."""
 
 import contextlib
-from collections.abc import Sequence
+import time
 from dataclasses import replace
 from functools import partial
 
@@ -12,25 +12,28 @@ from gammadoctor.model.diagnosis import Diagnosis
 from gammadoctor.model.errors import InputError
 from gammadoctor.trials import arms, baseline, launching, planner, specs
 from gammadoctor.trials.search import choosing, curves, ideas, measuring
-from gammadoctor.worker.protocol import DISK_IS_FULL, FAILED, QUEUED, RUNNING
+from gammadoctor.worker.protocol import QUEUED, RUNNING
 
 WINNER = "winner"
-_LOOKS = 20  # At each run's curve.
+_LOOKS = 20  # At a run's curve. Each is a chance to give it up by mistake.
+_LOOK_SECONDS = 5  # For a run that does not tell its step.
 
 
 class FixSearch:
-    """Keeps only what it can read again: the diagnoses, and when it last looked at each run."""
+    """Keeps only what it can read again: the diagnoses, and its last look at each run."""
 
     def __init__(self) -> None:
         self._diagnoses: dict[str, Diagnosis] = {}
-        self._looked: dict[str, int] = {}
+        self._looks: dict[str, float] = {}
         self._chosen_for: Job | None = None
 
     def advance(self, now: Progress) -> Job:
         """Return the job as it should now be."""
-        job, base = now.job, now.runs[0]
-        if base.over and (tried := self._with_results(now)) != list(job.tried):
-            return _with(job, tried)
+        job = now.job
+        if now.runs[0].over:
+            now = measuring.past_failures(now)
+            if (tried := self._with_a_result(now)) != list(job.tried):
+                return job.having_tried(tried)
         if any(not run.over and run.state not in (QUEUED, RUNNING) for run in now.runs):
             return job
         if job.tried[0].showed:
@@ -41,17 +44,14 @@ class FixSearch:
         if len(running) >= choosing.at_once(job) or not is_ready or self._chosen_for == job:
             return job
         self._chosen_for = job
-        if job.tried[0].showed != Showed.FAILED and (found := self._following(now, len(running))):
-            return _with(job, [*job.tried, found])
+        if job.tried[0].showed != Showed.FAILED and (found := self._following(now)):
+            return job.having_tried([*job.tried, found])
         return job if running else _concluded(now)
 
-    def _with_results(self, now: Progress) -> list[Candidate]:
-        """Score one more candidate. One that the trainer fails on does not end the search."""
+    def _with_a_result(self, now: Progress) -> list[Candidate]:
+        """Score one more candidate, if one is over."""
         tried = list(now.job.tried)
         for number, (each, run) in enumerate(zip(tried, now.runs, strict=True)):
-            if run.state == FAILED and run.error != DISK_IS_FULL:
-                run = control.give_up(run)
-                now = replace(now, runs=[*now.runs[:number], run, *now.runs[number + 1 :]])
             if run.over and not each.showed:
                 tried[number] = measuring.of_a_fix(now, each, self._diagnosis(now, each))
                 break
@@ -64,34 +64,40 @@ class FixSearch:
         return self._diagnoses.get(name)
 
     def _drop_losers(self, now: Progress) -> None:
-        best = choosing.leader(now.job.tried)
-        if best.score is None:
-            return
-        for each, run in zip(now.job.tried, now.runs, strict=True):
-            look = _LOOKS * run.step // max(best.steps, 1)
-            is_open = run.state == RUNNING and each.idea != choosing.AGAIN
-            if is_open and look > self._looked.get(each.arm.name, 0):
-                self._looked[each.arm.name] = look
-                # One that may be joined with the leader need only beat what it came from.
-                rival = next(c for c in now.job.tried if c.arm.name == each.parent)
+        """Set each run against its parent: if it beats that, it can be joined with the leader."""
+        tried = now.job.tried
+        by_name = {each.arm.name: each for each in tried}
+        for each, run in zip(tried, now.runs, strict=True):
+            if run.state != RUNNING or each.idea == choosing.AGAIN:
+                continue
+            rival = by_name[each.parent]
+            steps = rival.steps or 1
+            look = _LOOKS * run.step // steps if run.step else -(time.time() // _LOOK_SECONDS)
+            if rival.score is not None and look != self._looks.get(each.arm.name):
+                self._looks[each.arm.name] = look
                 theirs = measuring.curve_of(now, measuring.runs_of(now, rival)[0])
-                own, is_slow = measuring.curve_of(now, run), each.idea in ideas.SLOW
-                if rival.score is not None and curves.is_losing(
-                    own, run.step, theirs, rival.steps, is_slow
-                ):
+                theirs = replace(theirs, values=theirs.values - choosing.slack(each, tried))
+                own, step = measuring.curve_of(now, run), measuring.step_of(now, run)
+                if curves.is_losing(own, step, theirs, steps, each.idea in ideas.SLOW):
                     control.give_up(run)
 
-    def _following(self, now: Progress, running: int) -> Candidate | None:
+    def _following(self, now: Progress) -> Candidate | None:
         job, base = now.job, now.job.tried[0]
-        assert job.search
-        whole = max(base.steps, specs.budget(job) if base.score is None else 0, 1)
-        left = job.search.budget - job.search.steps_used / whole - running
         logged = self._diagnosis(now, base) if base.showed else None
         if (best := choosing.leader(job.tried)).showed:
             self._diagnosis(now, best)
         settings = {**(baseline.known(logged.settings) if logged else {}), **job.settings}
         prepare = partial(_if_possible, job, planner.preparer(now))
-        return choosing.following(job, left, settings, self._diagnoses, prepare)
+        return choosing.following(job, _runs_left(job), settings, self._diagnoses, prepare)
+
+
+def _runs_left(job: Job) -> float:
+    """Count what the budget still holds. A run that is not over counts in full."""
+    assert job.search
+    base = job.tried[0]
+    whole = max(base.steps, specs.budget(job) if base.score is None else 0)
+    used = (each.steps / whole if each.showed and whole else 1 for each in job.tried)
+    return job.search.budget - sum(used)
 
 
 def _if_possible(job: Job, prepare: launching.Prepare, arm: Arm) -> Arm | None:
@@ -101,14 +107,12 @@ def _if_possible(job: Job, prepare: launching.Prepare, arm: Arm) -> Arm | None:
     return None
 
 
-def _with(job: Job, tried: Sequence[Candidate]) -> Job:
-    assert job.search
-    return replace(job, search=replace(job.search, tried=tried))
-
-
 def _concluded(now: Progress) -> Job:
     """Set the winner against the baseline on fresh seeds, or end with the baseline's one run."""
     job = replace(now.job, planning=False)
+    if (left := int(_runs_left(job))) > 1:
+        note = f"The search left {left} runs of its budget unused, as it had no more to try."
+        job = replace(job, notes=[*job.notes, note])
     if best := choosing.winner(job):
         return replace(job, arms=arms.with_baseline([replace(best.arm, name=WINNER)]))
     return replace(job, arms=[job.tried[0].arm], seeds=job.tried[0].seeds)

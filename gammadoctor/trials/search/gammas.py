@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -14,19 +15,19 @@ _FIRST = (0.9, 0.99, 0.999)
 _LOWEST, _HIGHEST = 0.5, 0.9999
 _FINEST = 0.35  # Nines between two gammas that are not worth splitting: horizons 2.2 times apart.
 _EPISODES_SEEN = 10  # A horizon of so many episodes weighs all of one nearly alike.
-_STANDARD_ERRORS = 2
+_STANDARD_ERRORS = 3
 
 Scores = Mapping[float, Sequence[float | None]]  # By gamma; None for a seed that diverged.
 
 
 @dataclass(frozen=True)
 class Recommendation:
-    """A gamma, and the unbroken range of those tried that did as well as the best."""
+    """A gamma, the unbroken range around it that did as well as the best, and all that did."""
 
     gamma: float
     low: float
     high: float
-    spans_all: bool
+    good: Sequence[float]
 
 
 def first(usual: float) -> dict[float, str]:
@@ -40,56 +41,59 @@ def first(usual: float) -> dict[float, str]:
 
 def following(scores: Scores, least: float, episode_length: float | None) -> dict[float, str]:
     """Return the gammas that would best mark out the range that does well, each with why."""
-    tried, found = sorted(scores), dict[float, str]()
-    if (so_far := recommend(scores, least)) is None:
-        return found
-    low, high = tried.index(so_far.low), tried.index(so_far.high)
-    if low == 0 and so_far.low > _LOWEST:
-        found[max(_LOWEST, _gamma(_nines(so_far.low) - 0.5))] = "The lowest so far did well."
-    sees_it_all = effective_horizon(so_far.high) >= _EPISODES_SEEN * (episode_length or math.inf)
-    if so_far.high == tried[-1] and so_far.high < _HIGHEST and not sees_it_all:
-        found[min(_HIGHEST, _gamma(_nines(so_far.high) + 1))] = "The highest so far did well."
-    for good, poor in ((low, low - 1), (high, high + 1)):
-        if 0 <= poor < len(tried) and abs(_nines(tried[good]) - _nines(tried[poor])) > _FINEST:
-            found[_gamma((_nines(tried[good]) + _nines(tried[poor])) / 2)] = (
-                f"It lies between {literal(tried[good])}, which did well, and "
-                f"{literal(tried[poor])}, which did not."
+    tried, good, found = sorted(scores), _good(scores, least), dict[float, str]()
+    if tried[0] in good and tried[0] > _LOWEST:
+        found[max(_LOWEST, _gamma(_nines(tried[0]) - 0.5))] = "The lowest so far did well."
+    sees_it_all = effective_horizon(tried[-1]) >= _EPISODES_SEEN * (episode_length or math.inf)
+    if tried[-1] in good and tried[-1] < _HIGHEST and not sees_it_all:
+        found[min(_HIGHEST, _gamma(_nines(tried[-1]) + 1))] = "The highest so far did well."
+    gaps = {pair: _nines(pair[1]) - _nines(pair[0]) for pair in pairwise(tried)}
+    for low, high in sorted(gaps, key=lambda pair: -round(gaps[pair], 3)):
+        if gaps[low, high] > _FINEST and (ends := [literal(g) for g in (low, high) if g in good]):
+            found[_gamma((_nines(low) + _nines(high)) / 2)] = (
+                f"It lies between {literal(low)} and {literal(high)}, of which "
+                f"{'both' if ends[1:] else ends[0]} did well."
             )
     new = [(gamma, why) for gamma, why in found.items() if gamma not in scores]
     return dict(new[: MOST_GAMMAS - len(scores)])
 
 
-def recommend(scores: Scores, least: float) -> Recommendation | None:
+def recommend(scores: Scores, least: float, is_first_beaten: bool = False) -> Recommendation | None:
     """Pick a gamma; None if every seed diverged.
 
-    Where all did as well, it is the first, which is the user's own. Otherwise it has the highest
-    mean less its standard error; of several within the `least` gain of that, the most central.
+    It is the first, which is the user's own, if that did as well as any. Otherwise it has the
+    highest mean less its standard error; of several within the `least` gain of that, the most
+    central. `is_first_beaten` says that a trial's own test has found a better one.
     """
-    alive = {g: [s for s in own if s is not None] for g, own in scores.items()}
-    if not any(alive.values()):
+    usual, good = next(iter(scores)), _good(scores, least)
+    if is_first_beaten:
+        good.pop(usual, None)
+    if not good:
         return None
-    means = {g: float(np.mean(own)) for g, own in alive.items() if own}
-    best = max(means, key=lambda g: (len(alive[g]), means[g]))
-    errors = {g: _standard_error(own) for g, own in alive.items() if len(own) == len(alive[best])}
+    best = usual if usual in good else max(good, key=good.__getitem__)
+    below = max((g for g in scores if g < best and g not in good), default=-1)
+    above = min((g for g in scores if g > best and g not in good), default=2)
+    span = sorted(gamma for gamma in good if below < gamma < above)
+    if best != usual:
+        middle = (_nines(span[0]) + _nines(span[-1])) / 2
+        level = [gamma for gamma in span if good[best] - good[gamma] <= least]
+        best = min(level, key=lambda g: (round(abs(_nines(g) - middle), 6), -good[g]))
+    return Recommendation(best, span[0], span[-1], sorted(good))
 
-    def did_as_well(gamma: float) -> bool:
-        return gamma in errors and all(
-            means[other] - means[gamma]
-            <= max(least, _STANDARD_ERRORS * math.hypot(errors[other], errors[gamma]))
-            for other in errors
-        )
 
-    poor = [gamma for gamma in scores if not did_as_well(gamma)]
-    below = max((g for g in poor if g < best), default=-1)
-    above = min((g for g in poor if g > best), default=2)
-    good = sorted(gamma for gamma in scores if below < gamma < above)
-    if not poor:
-        return Recommendation(next(iter(scores)), good[0], good[-1], spans_all=True)
-    middle = (_nines(good[0]) + _nines(good[-1])) / 2
-    sure = {gamma: means[gamma] - errors[gamma] for gamma in good}
-    level = [gamma for gamma in good if max(sure.values()) - sure[gamma] <= least]
-    chosen = min(level, key=lambda g: (round(abs(_nines(g) - middle), 6), -means[g]))
-    return Recommendation(chosen, good[0], good[-1], spans_all=False)
+def _good(scores: Scores, least: float) -> dict[float, float]:
+    """Find the gammas that no other clearly beats, each with its mean less its standard error."""
+    alive = {g: [s for s in own if s is not None] for g, own in scores.items()}
+    most = max(map(len, alive.values()))
+    means = {g: float(np.mean(own)) for g, own in alive.items() if own and len(own) == most}
+    errors = {gamma: _standard_error(alive[gamma]) for gamma in means}
+    usual = float(np.median(list(errors.values()) or [0]))  # A few seeds may agree by chance.
+
+    def is_beaten(gamma: float, other: float) -> bool:
+        error = math.hypot(max(errors[gamma], usual), max(errors[other], usual))
+        return means[other] - means[gamma] > max(least, _STANDARD_ERRORS * error)
+
+    return {g: means[g] - errors[g] for g in means if not any(is_beaten(g, o) for o in means)}
 
 
 def _standard_error(scores: Sequence[float]) -> float:

@@ -24,6 +24,7 @@ _LARGE_KL = 0.03  # Of one update. Beyond it, a higher rate would only be clippe
 _FEW_ROLLOUTS = 40  # PPO moves its policy only so far after each.
 _TARGET_UPDATES = 200  # In a run: enough for values to reach twice the usual horizon.
 _HELD_STEPS = 32  # Of exploration noise, which a new rollout draws afresh.
+_MAY_BE_ON_POLICY = (Family.POLICY_GRADIENT, Family.UNKNOWN)
 
 Settings = Mapping[str, Any]
 
@@ -58,7 +59,7 @@ def of(now: Settings, steps: int, offered: Sequence[Arm], seen: Diagnosis | None
     usual = [
         *_of_gamma(now, length, is_off_policy=bool(known and known.off_policy)),
         *updates[:1],
-        *(_of_rollouts(now, steps) if family == Family.POLICY_GRADIENT else ()),
+        *(_of_rollouts(now, steps) if family in _MAY_BE_ON_POLICY else ()),
         *_of_exploration(now, family, seen, is_stuck),
         *_of_lambda(now),
         *updates[1:],
@@ -73,7 +74,11 @@ def of(now: Settings, steps: int, offered: Sequence[Arm], seen: Diagnosis | None
     return [
         *(Idea(f"fix {a.name}", a.changes, "It was proposed for your run.") for a in offered),
         normalise,
-        *(Idea(f"fix {a.name}", a.changes, seen.headline) for a in diagnosed if seen),
+        *(
+            Idea(f"fix {a.name}", a.changes, f"The best so far {seen.headline}")
+            for a in diagnosed
+            if seen
+        ),
         *sorted(usual, key=lambda each: not each.is_urgent),
     ]
 
@@ -86,7 +91,7 @@ def longest_episode(seen: Diagnosis | None) -> float | None:
 def _of_gamma(now: Settings, length: float | None, is_off_policy: bool) -> Iterator[Idea]:
     gamma = now.get("gamma", catalogue.DEFAULTS["gamma"])
     horizon, lam = effective_horizon(gamma), now.get("gae_lambda")
-    sees = f"γ looks {horizon_steps(horizon)} ahead"
+    sees = f"γ {'looks' if 'gamma' in now else 'is assumed to look'} {horizon_steps(horizon)} ahead"
     longer = [g for g in _GAMMAS if effective_horizon(g) > 1.9 * horizon]
     if longer and not (length and horizon >= 2 * length):
         # From a short horizon to the usual one; from that, to where a whole episode counts alike.
@@ -172,7 +177,7 @@ def _of_exploration(
         std = now.get("action_noise_std") or 0.05
         why = "The actor explores only by the noise that is added to it."
         yield Idea("explore", {"action_noise_std": min(0.6, 4 * std)}, why, is_urgent=is_stuck)
-    elif family == Family.POLICY_GRADIENT and (bonus := now.get("ent_coef")) is not None:
+    elif family in _MAY_BE_ON_POLICY and isinstance(bonus := now.get("ent_coef"), int | float):
         if bonus < 0.01:
             why = "An entropy bonus keeps it from settling too soon."
             yield Idea("explore", {"ent_coef": 0.01}, why, "settle", is_stuck)
@@ -194,8 +199,8 @@ def _of_replay(now: Settings, steps: int, family: Family) -> Iterator[Idea]:
         yield Idea(
             "faster target",
             {"target_update_interval": max(1, steps // _TARGET_UPDATES), **quicker, **wider},
-            f"The target network is renewed {steps // interval} times, and values look one step "
-            "further with each. To follow a faster one, the network must fit faster too.",
+            f"The target network is renewed only every {interval:,} steps, and values look one "
+            "step further each time. To follow a faster one, the network must fit faster too.",
             is_urgent=steps // interval < _TARGET_UPDATES / 10,
         )
     if wider:

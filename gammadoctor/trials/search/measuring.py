@@ -3,17 +3,32 @@
 import math
 from dataclasses import replace
 
+from gammadoctor.jobs import control
 from gammadoctor.jobs.job import Candidate, Showed
 from gammadoctor.jobs.progress import Progress, RunProgress
 from gammadoctor.model.diagnosis import Diagnosis
 from gammadoctor.model.run import Series
 from gammadoctor.trials import scoring, watching
 from gammadoctor.trials.search import choosing, curves
-from gammadoctor.worker.protocol import DROPPED
+from gammadoctor.worker.protocol import DISK_IS_FULL, DROPPED, FAILED
 
 
 def runs_of(now: Progress, candidate: Candidate) -> list[RunProgress]:
     return list(now.of_arms([candidate.arm], candidate.seeds).runs)
+
+
+def past_failures(now: Progress) -> Progress:
+    """Give up the runs that the trainer has failed on, so that they do not end the search."""
+    runs = [
+        control.give_up(run) if run.state == FAILED and run.error != DISK_IS_FULL else run
+        for run in now.runs
+    ]
+    return replace(now, runs=runs)
+
+
+def step_of(now: Progress, run: RunProgress) -> int:
+    """Say how far a run has come. One that logs only a table has not told its worker."""
+    return run.step or int(curve_of(now, run).steps.max(initial=0))
 
 
 def diagnosis_of(now: Progress, candidate: Candidate) -> Diagnosis | None:
@@ -33,11 +48,11 @@ def curve_of(now: Progress, run: RunProgress) -> Series:
 def of_a_fix(now: Progress, candidate: Candidate, diagnosis: Diagnosis | None) -> Candidate:
     """Score a candidate whose one run is over, as is the baseline's."""
     tried, (run,) = now.job.tried, runs_of(now, candidate)
-    curve, steps = curve_of(now, run), now.runs[0].step
-    late, noise = curves.level(curve, run.step, max(steps, run.step))
+    step = step_of(now, run)
+    late, noise = curves.level(curve_of(now, run), step, max(tried[0].steps, step))
     found = replace(
         candidate,
-        steps=run.step,
+        steps=step,
         noise=noise if math.isfinite(noise) else 0.0,
         remark=run.error or (diagnosis.headline if diagnosis else ""),
     )

@@ -20,7 +20,13 @@ from gammadoctor.report import searches
 from gammadoctor.runtime import interpreters
 from gammadoctor.trials import arms, baseline, catalogue, launching, proposal
 from gammadoctor.trials.proposal import Proposal
-from gammadoctor.trials.request import DEFAULT_SEEDS, DEFAULT_STEPS, MOST_RUNS, Request
+from gammadoctor.trials.request import (
+    DEFAULT_BUDGET,
+    DEFAULT_SEEDS,
+    DEFAULT_STEPS,
+    MOST_RUNS,
+    Request,
+)
 from gammadoctor.ui.environment_form import EnvironmentForm, pairs
 from gammadoctor.ui.jobs.command_form import CommandForm
 from gammadoctor.ui.jobs.trainer_form import TrainerForm
@@ -85,7 +91,7 @@ class LaunchDialog(QDialog):
         self.fixes.setWordWrap(True)
         self.own = field("Your own change", hint="or your own change: name=value, …")
         self.gammas = field("Gammas", hint="chosen for you; or list your own: 0.99, 0.95, …")
-        self.budget = field("Budget of the search", str(request.budget), width=60)
+        self.budget = field("Budget of the search", str(request.budget or DEFAULT_BUDGET), width=60)
         self._budget_row = panel(row(self.budget, label("runs' worth of steps"), STRETCH))
         self.cost = label(wrap=True)
         self._changes, self._notes = (
@@ -117,7 +123,7 @@ class LaunchDialog(QDialog):
             self._request,
             kind=self._job_kind(),
             search=self._kind() == "search",
-            budget=self._runs() if self._kind() == "search" else self._request.budget,
+            budget=self._runs() if self._kind() == "search" else None,
             fixes=None if ticked == self._default and not self.own.text().strip() else ticked,
             changes=_parsed(self.own.text()) if self._kind() != "sweep" else {},
             gammas=[gamma_from(each) for each in re.findall(r"[^\s,;]+", self.gammas.text())]
@@ -180,7 +186,7 @@ class LaunchDialog(QDialog):
             set_tone(hint, "" if found.env and ":" not in found.env else "warn")
             bare.insert(1, ("", hint))
         own = self.command.rows()
-        budget = row((self.steps, 2), label("steps a run, on"), (self.seeds, 1), label("seeds"))
+        budget = row((self.steps, 2), label("steps, on"), (self.seeds, 1), label("seeds"))
         self._form = form(
             ("Job", self.kind),
             ("Train with", self.trains_with),
@@ -188,8 +194,8 @@ class LaunchDialog(QDialog):
             *bare,
             python,
             *self.trainer.rows(),
-            ("Budget", budget),
-            ("Search for", self._budget_row),
+            ("Each run", budget),
+            ("Budget", self._budget_row),
             ("", self.cost),
         )
         self._own_rows = range(2, 2 + len(own))
@@ -248,13 +254,15 @@ class LaunchDialog(QDialog):
     def _show_cost(self) -> None:
         """Say beforehand the most that a search will train."""
         kind, said = self._kind(), ""
-        with contextlib.suppress(InputError):
+        try:
             seeds = typed.whole_number(self.seeds.text(), "Seeds", 1, 200)
             steps = typed.whole_number(self.steps.text().strip() or 0, "Steps", 0, 10**12)
             if kind == "search":
                 said = searches.budget_of("cure", self._runs(), seeds, steps)
             elif kind == "sweep" and not self.gammas.text().strip():
                 said = searches.budget_of(kind, 0, seeds, steps)
+        except InputError as error:
+            said = str(error)
         self.cost.setText(said)
 
     def _show_kind(self) -> None:

@@ -54,6 +54,7 @@ def install() -> None:
     }
     if command["rehearsal"]:
         actions["hydra"] = lambda _: context.sight({"hydra": True})
+        actions["argparse"] = lambda argparse: _note_flags(argparse.ArgumentParser, context)
     if command["sb3"] or command["rehearsal"]:
         actions["stable_baselines3"] = on_sb3
     elif command["changes"]:
@@ -64,6 +65,24 @@ def install() -> None:
         sys.addaudithook(redirection.refuse_stray_write)
     frozen_code.freeze_imports(context.code, own_copy)
     _after_import(actions)
+
+
+def _note_flags(parser: Any, context: Context) -> None:
+    """Have argparse tell the numbers in force, as --help seldom shows a flag's default."""
+    usual = parser.parse_known_args
+
+    def parse_known_args(self: Any, *args: Any, **kwargs: Any) -> Any:
+        values, rest = usual(self, *args, **kwargs)
+        found = {
+            flag: repr(value)
+            for action in self._actions
+            for flag in action.option_strings
+            if type(value := getattr(values, action.dest, None)) in (int, float)
+        }
+        context.sight({"parsed": {**context.sighting().get("parsed", {}), **found}})
+        return values, rest
+
+    parser.parse_known_args = parse_known_args
 
 
 def _move_into_the_workspace(overlay: Overlay) -> None:

@@ -175,7 +175,7 @@ def _ending(code: int, told: Status, command: CommandSpec, log: Path, notes: lis
         return {"state": told["state"], "error": told.get("error", "")}
     said = _last_error(log)
     if code and told.get("trained"):
-        how = f"failed ({said})" if code > 0 else "did not end, and was stopped"
+        how = f"failed ({said})" if code > 0 else "was stopped before it had ended"
         note = f"After its training, which counts, the script {how}."
         return {"state": protocol.FINISHED, "notes": [*notes, note]}
     if code:

@@ -85,7 +85,7 @@ def show(job_id: str, args: argparse.Namespace) -> int:
         notice(f"The job goes on; `gammadoctor jobs stop {job_id}` ends it.")
         raise
     watch = None
-    if any(run.step for run in now.runs):
+    if any(run.step or run.logs for run in now.runs):
         from gammadoctor.trials.watching import Watch
 
         watch = Watch()

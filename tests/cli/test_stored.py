@@ -54,3 +54,6 @@ def test_version_2(cli, home):
         True,
     )
     assert "learning_rate: 0.05" in cli("jobs", "script", "abcd")
+    search = cli.json("jobs", "show", "5eac")
+    assert search["verdict"] == "improved"
+    assert [each["result"] for each in search["search"]["tried"]] == ["measured", "better", "worse"]

@@ -12,7 +12,7 @@ import numpy as np
 from gammadoctor.jobs.job import BASELINE, Arm, Candidate, Job, Search
 from gammadoctor.model.environment import Environment
 from gammadoctor.trials import catalogue, statistics
-from gammadoctor.trials.search import choosing
+from gammadoctor.trials.search import choosing, ranking
 
 PPO = {**catalogue.DEFAULTS, "learning_rate": 3e-4, "gae_lambda": 0.95, "n_steps": 2048}
 NOISES = {
@@ -42,7 +42,7 @@ def search(train, settings=PPO, budget=12, steps=100_000):
             each = tried[running[0]]
             score = train(settings | each.arm.changes, each.seeds[0])
             each = replace(each, scores=[score], steps=steps)
-            tried[running[0]] = replace(each, showed=choosing.compared(each, tried))
+            tried[running[0]] = replace(each, showed=ranking.compared(each, tried))
         else:
             return job
 
@@ -51,7 +51,7 @@ def false_cures(noise, searches):
     """Return the shares of searches that had a winner, and that were then called improved."""
     draw, winners, cures = np.random.default_rng(0), 0, 0
     for _ in range(searches):
-        if choosing.winner(job := search(lambda *_: noise(draw))):
+        if ranking.winner(job := search(lambda *_: noise(draw))):
             base, found = ([noise(draw) for _ in job.seeds] for _ in range(2))
             gain = statistics.gain(base, found, 1, statistics.least_gain(base))
             winners, cures = winners + 1, cures + (gain.verdict == statistics.IMPROVED)

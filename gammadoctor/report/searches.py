@@ -7,7 +7,7 @@ from gammadoctor.jobs.progress import Progress
 from gammadoctor.model.words import count, figure, literal
 from gammadoctor.report.outline import Block, Paragraph, Table
 from gammadoctor.trials.results import Result
-from gammadoctor.trials.search import choosing, gammas
+from gammadoctor.trials.search import gammas, ranking
 from gammadoctor.trials.statistics import IMPROVED
 
 
@@ -61,7 +61,7 @@ def learned(job: Job) -> str:
     best = (
         max(scored, key=lambda each: each.score or 0)
         if job.kind == "sweep"
-        else choosing.winner(job)
+        else ranking.winner(job)
     )
     if best is None:
         return "Nothing has helped so far."

@@ -12,7 +12,7 @@ from gammadoctor.model.words import literal
 from gammadoctor.report import discounting, overlays
 from gammadoctor.report.charts import Chart, Line, Style
 from gammadoctor.trials import results, scoring
-from gammadoctor.trials.search import choosing
+from gammadoctor.trials.search import ranking
 from gammadoctor.trials.standing import Standing
 
 _GREEN, _GREY = 2, 6
@@ -90,7 +90,7 @@ def _drawn(job: Job) -> list[tuple[Arm, Sequence[int], bool]]:
     """List each arm to draw, with its seeds and whether it stands out."""
     if job.search is None or job.arms[1:]:
         return [(arm, job.seeds, True) for arm in job.arms]
-    best = job.tried[0] if job.kind == "sweep" else choosing.leader(job.tried)
+    best = job.tried[0] if job.kind == "sweep" else ranking.leader(job.tried)
     return [
         (
             each.arm,

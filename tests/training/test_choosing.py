@@ -5,11 +5,11 @@ import pytest
 
 from benchmarks.false_cures import NOISES, PPO, false_cures, search
 from gammadoctor.model.run import Series
-from gammadoctor.trials.search import choosing, curves, gammas, ideas
+from gammadoctor.trials.search import curves, gammas, ideas, ranking
 
 
 def won(train, **options):
-    found = choosing.winner(job := search(train, **options))
+    found = ranking.winner(job := search(train, **options))
     assert len(job.tried) <= job.search.budget
     return found and found.arm.changes
 
@@ -37,7 +37,7 @@ def test_a_change_that_helps_only_once_normalised_is_found():
 
 def test_it_goes_on_the_way_that_helps_and_not_the_other():
     job = search(lambda now, _: -abs(np.log(now["learning_rate"] / 3e-3)))
-    assert choosing.winner(job).arm.changes["learning_rate"] == 2.7e-3
+    assert ranking.winner(job).arm.changes["learning_rate"] == 2.7e-3
     assert [each.idea for each in job.tried].count("smaller updates") <= 1
 
 

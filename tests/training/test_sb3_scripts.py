@@ -34,7 +34,9 @@ def script(folder, text):
 
 def test_a_trial_from_the_users_run_is_improved_and_leaves_the_project_alone(cli, project):
     folder = project("zones")
-    subprocess.run([sys.executable, "train.py", "--zones", "3"], check=True, capture_output=True)
+    subprocess.run(
+        [sys.executable, "train.py", "--zones=3", "--seed=9"], check=True, capture_output=True
+    )
     before = contents(folder)
     options = ("cure", "--from-run", "runs/PPO_1", "--try", "learning_rate=0.02")
     job = of_command(cli, *options, command=["train.py", "--zones", 3])

@@ -1,7 +1,4 @@
-"""Decides what a search for a fix tries next, and which of its candidates has won.
-
-Only a run of full length can lead, as a short one favours a low gamma and a high learning rate.
-"""
+"""Decides what a search for a fix tries next."""
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -11,20 +8,24 @@ from typing import Any
 
 from gammadoctor.jobs.job import Arm, Candidate, Job, Showed
 from gammadoctor.model.diagnosis import Diagnosis
-from gammadoctor.trials import statistics
 from gammadoctor.trials.search import ideas
 from gammadoctor.trials.search.ideas import Idea
+from gammadoctor.trials.search.ranking import (
+    AGAIN,
+    FOLLOWERS,
+    PRUNING,
+    contenders,
+    is_pruning,
+    leader,
+    score_of,
+    settings_in,
+    winner,
+)
 
-PRUNING = "without "  # Begins the idea of a candidate that leaves a change out.
-AGAIN = "again"  # The idea of a candidate that repeats the leader on another seed.
 SEEDS = 4  # The most that it uses. Its winner is confirmed on those that follow.
 _AGAIN_AFTER = 1 / 3  # Of the budget.
 _LEAST_BUDGET_TO_REPEAT = 8
 _PRUNING_SHARE = 1 / 6  # Of the budget.
-_KEPT_SHARE = 0.9  # Of the best gain. Fewer changes that keep so much of it win.
-_CLEAR_SHARE, _LEAST_SHARE = 0.05, 0.01  # Of the best gain, and of the baseline's score.
-_WHOLE = (Showed.MEASURED, Showed.BETTER, Showed.ALIKE, Showed.WORSE)
-_FOLLOWERS = {"norm_gamma": "gamma", "sde_sample_freq": "use_sde"}
 
 Prepare = Callable[[Arm], Arm | None]  # Readies an arm for the trainer; None if it cannot take it.
 
@@ -33,63 +34,6 @@ def at_once(job: Job) -> int:
     """Count the candidates that may run together. More would leave few to learn from results."""
     assert job.search
     return max(2, job.search.budget // 6)
-
-
-def compared(candidate: Candidate, tried: Sequence[Candidate]) -> Showed:
-    """Say how a candidate that ran to its end did against the one that it came from."""
-    parent = next((each for each in tried if each.arm.name == candidate.parent), None)
-    if candidate.score is None:
-        return Showed.DIVERGED
-    if parent is None:
-        return Showed.MEASURED
-    gain, margin = _score(candidate) - _score(parent), _margin(candidate, parent, tried)
-    if candidate.idea == AGAIN:  # It was luck if less than half of the gain comes back.
-        margin = max(margin, (_score(parent) - _score(tried[0])) / 2)
-    return Showed.BETTER if gain > margin else Showed.WORSE if gain < -margin else Showed.ALIKE
-
-
-def slack(candidate: Candidate, tried: Sequence[Candidate]) -> float:
-    """Return how far a candidate may fall short of its parent, and still be of use."""
-    gain = _score(leader(tried)) - _score(tried[0])
-    return (1 - _KEPT_SHARE) * gain if _is_pruning(candidate) and math.isfinite(gain) else 0
-
-
-def leader(tried: Sequence[Candidate]) -> Candidate:
-    """Find the candidate to build on. Normalising is kept unless it hurts, as others need it."""
-    found, *others = _contenders(tried)
-    for each in _whole(others):
-        is_trusted = each.idea == ideas.NORMALISE and each.parent == found.arm.name
-        is_ahead = _score(each) > _score(found) + _margin(each, found, tried)
-        if is_ahead or (is_trusted and each.showed != Showed.WORSE):
-            found = each
-    return found
-
-
-def winner(job: Job) -> Candidate | None:
-    """Find the fewest changes that gave nearly all of the best gain; None if nothing helped."""
-    tried = job.tried
-    while (found := _simplest_near_the_best(job, tried)) is None or found.idea == AGAIN:
-        if (seeds := _contenders(tried)[0].seeds) == tried[0].seeds:
-            return None
-        tried = [each for each in tried if each.seeds != seeds]  # Nothing did better on that one.
-    return found
-
-
-def _simplest_near_the_best(job: Job, tried: Sequence[Candidate]) -> Candidate | None:
-    base, best = tried[0], leader(tried)
-    least = _score(best)
-    if base.score is not None:
-        usual = statistics.least_gain([base.score]) if job.least_gain is None else job.least_gain
-        if _score(best) - base.score <= max(usual, _margin(best, base, tried)):
-            return None
-        least -= (1 - _KEPT_SHARE) * (least - base.score)
-    elif best is not base:
-        least -= statistics.least_gain([least])
-    return min(
-        (each for each in _whole(_contenders(tried)) if each.parent and _score(each) >= least),
-        key=lambda each: (len(_settings(each.arm.changes)), each is not best, -_score(each)),
-        default=None,
-    )
 
 
 def following(
@@ -133,21 +77,9 @@ def _repeat(job: Job) -> Iterator[Candidate]:
     is_waiting = any(each.idea == AGAIN and not each.showed for each in job.tried)
     if job.search.budget >= _LEAST_BUDGET_TO_REPEAT and len(seeds) < SEEDS and not is_waiting:
         best = winner(job) if job.tried[0].showed else None
-        if best and best in _contenders(job.tried):
+        if best and best in contenders(job.tried):
             why = f"It shows whether {best.arm.name} was only lucky."
             yield Candidate(best.arm, [seeds[-1] + 1], why, AGAIN, best.arm.name)
-
-
-def _contenders(tried: Sequence[Candidate]) -> list[Candidate]:
-    """List the runs of the seed that the search goes by: the last that luck has failed on."""
-    again = [c for c in tried if c.idea == AGAIN and c.showed in (Showed.WORSE, Showed.DIVERGED)]
-    seeds = [tried[0], *again][-1].seeds
-    return [each for each in tried if each.seeds == seeds]
-
-
-def _is_new(candidate: Candidate, tried: Sequence[Candidate]) -> bool:
-    olds = (_own(each.arm.changes) for each in tried if each.seeds == candidate.seeds)
-    return _own(candidate.arm.changes) not in olds
 
 
 def _steps_from_the_leader(
@@ -169,8 +101,8 @@ def _steps_from_the_leader(
 
     by_name = {each.arm.name: each for each in job.tried}
     latest = {each.idea: each for each in job.tried}
-    helped = [each for each in latest.values() if _has_helped(each) and not _is_pruning(each)]
-    for each in sorted(helped, key=_score, reverse=True):
+    helped = [each for each in latest.values() if _has_helped(each) and not is_pruning(each)]
+    for each in sorted(helped, key=score_of, reverse=True):
         before = {**settings, **by_name[each.parent].arm.changes}
         step = {k: v for k, v in each.arm.changes.items() if before.get(k) != v}
         if all(now.get(name) == before.get(name) for name in step):
@@ -196,20 +128,20 @@ def _prunings(job: Job) -> Iterator[Candidate]:
     """Yield the winner less some changes, first those for which its own steps showed least."""
     if not job.tried[0].showed or (best := winner(job)) is None:
         return
-    by_name, kept = {each.arm.name: each for each in job.tried}, _settings(best.arm.changes)
+    by_name, kept = {each.arm.name: each for each in job.tried}, settings_in(best.arm.changes)
     gains: dict[tuple[str, ...], tuple[float, int]] = {}
     each = best
     while parent := by_name.get(each.parent):
         step = {k: v for k, v in each.arm.changes.items() if parent.arm.changes.get(k) != v}
-        added = [name for name in _settings(step) if name in kept]
+        added = [name for name in settings_in(step) if name in kept]
         if added and each.showed != Showed.BETTER:
             gains.setdefault(tuple(added), (-math.inf, 0))
         for place, name in enumerate(added):  # An idea names its main change first.
-            gain = max(0, _score(each) - _score(parent))
+            gain = max(0, score_of(each) - score_of(parent))
             gains.setdefault((name,), (gain / (1 + 3 * place), -place))
         each = parent
     for names in sorted(gains, key=gains.__getitem__):
-        rest = {k: v for k, v in best.arm.changes.items() if _FOLLOWERS.get(k, k) not in names}
+        rest = {k: v for k, v in best.arm.changes.items() if FOLLOWERS.get(k, k) not in names}
         listed = " and ".join(names)
         why = f"It shows whether {best.arm.name} needs its {listed}."
         found = Candidate(Arm("", rest), best.seeds, why, PRUNING + listed, best.arm.name)
@@ -217,29 +149,10 @@ def _prunings(job: Job) -> Iterator[Candidate]:
             yield found
 
 
-def _is_pruning(candidate: Candidate) -> bool:
-    return candidate.idea.startswith(PRUNING)
-
-
-def _whole(tried: Sequence[Candidate]) -> list[Candidate]:
-    return [each for each in tried if each.showed in _WHOLE]
+def _is_new(candidate: Candidate, tried: Sequence[Candidate]) -> bool:
+    olds = (_own(each.arm.changes) for each in tried if each.seeds == candidate.seeds)
+    return _own(candidate.arm.changes) not in olds
 
 
 def _own(changes: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in changes.items() if name != "norm_gamma"}
-
-
-def _settings(changes: Mapping[str, Any]) -> list[str]:
-    return list(dict.fromkeys(_FOLLOWERS.get(name, name) for name in changes))
-
-
-def _score(candidate: Candidate) -> float:
-    return -math.inf if candidate.score is None else candidate.score
-
-
-def _margin(one: Candidate, other: Candidate, tried: Sequence[Candidate]) -> float:
-    """Return the least difference between two scores that is taken for real."""
-    gains = [_score(each) - _score(tried[0]) for each in _whole(tried)]
-    gain = max(filter(math.isfinite, gains), default=0)
-    least = _LEAST_SHARE * abs(tried[0].score or 0)
-    return max(2 * math.hypot(one.noise, other.noise), _CLEAR_SHARE * gain, least)

@@ -11,7 +11,7 @@ from gammadoctor.jobs.progress import Progress
 from gammadoctor.model.diagnosis import Diagnosis
 from gammadoctor.model.errors import InputError
 from gammadoctor.trials import arms, baseline, launching, planner, specs
-from gammadoctor.trials.search import choosing, curves, ideas, measuring
+from gammadoctor.trials.search import choosing, curves, ideas, measuring, ranking
 from gammadoctor.worker.protocol import QUEUED, RUNNING
 
 WINNER = "winner"
@@ -68,7 +68,7 @@ class FixSearch:
         tried = now.job.tried
         by_name = {each.arm.name: each for each in tried}
         for each, run in zip(tried, now.runs, strict=True):
-            if run.state != RUNNING or each.idea == choosing.AGAIN:
+            if run.state != RUNNING or each.idea == ranking.AGAIN:
                 continue
             rival = by_name[each.parent]
             steps = rival.steps or 1
@@ -76,7 +76,7 @@ class FixSearch:
             if rival.score is not None and look != self._looks.get(each.arm.name):
                 self._looks[each.arm.name] = look
                 theirs = measuring.curve_of(now, measuring.runs_of(now, rival)[0])
-                theirs = replace(theirs, values=theirs.values - choosing.slack(each, tried))
+                theirs = replace(theirs, values=theirs.values - ranking.slack(each, tried))
                 own, step = measuring.curve_of(now, run), measuring.step_of(now, run)
                 if curves.is_losing(own, step, theirs, steps, each.idea in ideas.SLOW):
                     control.give_up(run)
@@ -84,7 +84,7 @@ class FixSearch:
     def _following(self, now: Progress) -> Candidate | None:
         job, base = now.job, now.job.tried[0]
         logged = self._diagnosis(now, base) if base.showed else None
-        if (best := choosing.leader(job.tried)).showed:
+        if (best := ranking.leader(job.tried)).showed:
             self._diagnosis(now, best)
         settings = {**(baseline.known(logged.settings) if logged else {}), **job.settings}
         prepare = partial(_if_possible, job, planner.preparer(now))
@@ -113,6 +113,6 @@ def _concluded(now: Progress) -> Job:
     if (left := int(_runs_left(job))) > 1:
         note = f"The search left {left} runs of its budget unused, as it had no more to try."
         job = replace(job, notes=[*job.notes, note])
-    if best := choosing.winner(job):
+    if best := ranking.winner(job):
         return replace(job, arms=arms.with_baseline([replace(best.arm, name=WINNER)]))
     return replace(job, arms=[job.tried[0].arm], seeds=job.tried[0].seeds)

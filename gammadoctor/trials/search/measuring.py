@@ -9,7 +9,7 @@ from gammadoctor.jobs.progress import Progress, RunProgress
 from gammadoctor.model.diagnosis import Diagnosis
 from gammadoctor.model.run import Series
 from gammadoctor.trials import scoring, watching
-from gammadoctor.trials.search import choosing, curves
+from gammadoctor.trials.search import curves, ranking
 from gammadoctor.worker.protocol import DISK_IS_FULL, DROPPED, FAILED
 
 
@@ -69,4 +69,4 @@ def of_a_fix(now: Progress, candidate: Candidate, diagnosis: Diagnosis | None) -
     if score is not None and now.job.command is None and math.isfinite(late):
         score = (score + late) / 2  # One policy's evaluation says too little of another seed's.
     found = replace(found, scores=[score])
-    return replace(found, showed=choosing.compared(found, tried))
+    return replace(found, showed=ranking.compared(found, tried))

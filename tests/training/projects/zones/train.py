@@ -18,6 +18,7 @@ def main():
     parser.add_argument("--rate", type=float, default=1e-6)
     parser.add_argument("--steps", type=int, default=1024)
     parser.add_argument("--calls", type=int, default=1)
+    parser.add_argument("--seed", type=int)
     parser.add_argument("--processes", action="store_true")
     parser.add_argument("--elsewhere", type=Path)
     args = parser.parse_args()
@@ -32,6 +33,7 @@ def main():
         gamma=0.5,
         policy_kwargs={"net_arch": [16], "activation_fn": torch.nn.ReLU},
         tensorboard_log="runs",
+        seed=args.seed,
     )
     watch = EvalCallback(Zones(args.zones), best_model_save_path="models", eval_freq=256)
     for call in range(args.calls):

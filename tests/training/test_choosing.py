@@ -48,6 +48,15 @@ def test_a_lucky_seed_is_found_out_and_the_search_goes_on_with_the_other():
     assert train(PPO | won(train), 1) == 100
 
 
+def test_a_step_that_helped_on_a_lucky_seed_is_kept_though_going_further_did_not():
+    def train(now, seed):
+        gain = 50 * (5e-4 < now["learning_rate"] < 2e-3)
+        return now["norm_obs"] * (gain + (100 if seed == 0 else 10))
+
+    tried = search(train, budget=14).tried
+    assert max(each.score for each in tried if each.seeds == [1]) == 60
+
+
 def test_what_is_left_of_the_budget_goes_to_more_seeds():
     def train(now, seed):
         return 100 * ((now["norm_obs"] and seed < 2) or now["gamma"] < 0.97)

@@ -101,7 +101,7 @@ def _steps_from_the_leader(
 
     by_name = {each.arm.name: each for each in job.tried}
     latest = {each.idea: each for each in job.tried}
-    helped = [each for each in latest.values() if _has_helped(each) and not is_pruning(each)]
+    helped = [each for each in job.tried if _has_helped(each) and not is_pruning(each)]
     for each in sorted(helped, key=score_of, reverse=True):
         before = {**settings, **by_name[each.parent].arm.changes}
         step = {k: v for k, v in each.arm.changes.items() if before.get(k) != v}

@@ -15,6 +15,7 @@ PRUNING = "without "  # Begins the idea of a candidate that leaves a change out.
 AGAIN = "again"  # The idea of a candidate that repeats the leader on another seed.
 FOLLOWERS = {"norm_gamma": "gamma", "sde_sample_freq": "use_sde"}
 _KEPT_SHARE = 0.9  # Of the best gain. Fewer changes that keep so much of it win.
+_LUCKY_SHARE = 2 / 3  # Of a gain. To lose less on another seed is ordinary noise.
 _CLEAR_SHARE, _LEAST_SHARE = 0.05, 0.01  # Of the best gain, and of the baseline's score.
 _WHOLE = (Showed.MEASURED, Showed.BETTER, Showed.ALIKE, Showed.WORSE)
 
@@ -27,8 +28,8 @@ def compared(candidate: Candidate, tried: Sequence[Candidate]) -> Showed:
     if parent is None:
         return Showed.MEASURED
     gain, margin = score_of(candidate) - score_of(parent), _margin(candidate, parent, tried)
-    if candidate.idea == AGAIN:  # It was luck if less than half of the gain comes back.
-        margin = max(margin, (score_of(parent) - score_of(tried[0])) / 2)
+    if candidate.idea == AGAIN:
+        margin = max(margin, _LUCKY_SHARE * (score_of(parent) - score_of(tried[0])))
     return Showed.BETTER if gain > margin else Showed.WORSE if gain < -margin else Showed.ALIKE
 
 

@@ -57,11 +57,18 @@ def test_a_step_that_helped_on_a_lucky_seed_is_kept_though_going_further_did_not
     assert max(each.score for each in tried if each.seeds == [1]) == 60
 
 
+def test_a_change_is_not_left_out_because_one_seed_did_without_it():
+    def train(now, seed):
+        return 100 * (now["norm_obs"] and (now["norm_reward"] or seed == 0))
+
+    assert won(train) == {"norm_reward": True, "norm_obs": True}
+
+
 def test_what_is_left_of_the_budget_goes_to_more_seeds():
     def train(now, seed):
         return 100 * ((now["norm_obs"] and seed < 2) or now["gamma"] < 0.97)
 
-    assert won(train, settings={**PPO, "algo": "dqn"}, budget=14)["gamma"] == 0.95
+    assert won(train, settings={**PPO, "algo": "dqn"}, budget=16)["gamma"] == 0.95
 
 
 def test_not_diverging_is_a_gain():

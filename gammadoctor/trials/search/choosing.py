@@ -1,7 +1,7 @@
 """Decides what a search for a fix tries next."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 from typing import Any
@@ -12,7 +12,9 @@ from gammadoctor.trials.search import ideas
 from gammadoctor.trials.search.ideas import Idea
 from gammadoctor.trials.search.ranking import (
     AGAIN,
+    CHECK,
     FOLLOWERS,
+    LEAST_BUDGET_TO_REPEAT,
     PRUNING,
     contenders,
     is_pruning,
@@ -24,8 +26,7 @@ from gammadoctor.trials.search.ranking import (
 
 SEEDS = 4  # The most that it uses. Its winner is confirmed on those that follow.
 _AGAIN_AFTER = 1 / 3  # Of the budget.
-_LEAST_BUDGET_TO_REPEAT = 8
-_PRUNING_SHARE = 1 / 6  # Of the budget.
+_PRUNING_SHARE = 1 / 4  # Of the budget.
 
 Prepare = Callable[[Arm], Arm | None]  # Readies an arm for the trainer; None if it cannot take it.
 
@@ -57,13 +58,17 @@ def following(
     if runs_left < 1 or is_normalising:  # All that follows may build on that.
         return None
     fewer = list(_prunings(job))
-    kept_back = min(len(fewer), round(_PRUNING_SHARE * job.search.budget))
+    checking = int(job.search.budget >= LEAST_BUDGET_TO_REPEAT)
+    is_pruned = any(map(is_pruning, job.tried))
+    wanted = len(fewer) + checking * bool(fewer or is_pruned)
+    kept_back = min(wanted, int(_PRUNING_SHARE * job.search.budget))
     steps = _steps_from_the_leader(job, settings, diagnoses, prepare)
     has_room = runs_left >= kept_back + 1
     is_time = runs_left <= (1 - _AGAIN_AFTER) * job.search.budget
     is_due = is_time and all(each.idea != AGAIN for each in job.tried)
-    queue = [_repeat(job) if is_due else (), steps] if has_room else []
-    for each in chain(*queue, fewer, _repeat(job) if runs_left >= 2 else ()):
+    queue: list[Iterable[Candidate]] = [_repeat(job) if is_due else (), steps] if has_room else []
+    queue += [fewer if runs_left >= 1 + checking else (), _check(job) if checking else ()]
+    for each in chain(*queue, _repeat(job) if runs_left >= 2 else ()):
         arm = prepare(replace(each.arm, name=f"try-{len(job.tried)}"))
         if arm and arm.changes and _is_new(found := replace(each, arm=arm), job.tried):
             return found
@@ -75,11 +80,21 @@ def _repeat(job: Job) -> Iterator[Candidate]:
     assert job.search
     seeds = sorted({each.seeds[0] for each in job.tried})
     is_waiting = any(each.idea == AGAIN and not each.showed for each in job.tried)
-    if job.search.budget >= _LEAST_BUDGET_TO_REPEAT and len(seeds) < SEEDS and not is_waiting:
+    if job.search.budget >= LEAST_BUDGET_TO_REPEAT and len(seeds) < SEEDS and not is_waiting:
         best = winner(job) if job.tried[0].showed else None
         if best and best in contenders(job.tried):
             why = f"It shows whether {best.arm.name} was only lucky."
             yield Candidate(best.arm, [seeds[-1] + 1], why, AGAIN, best.arm.name)
+
+
+def _check(job: Job) -> Iterator[Candidate]:
+    """Yield the simplest candidate on another seed, once no simpler one is being tried."""
+    is_waiting = any(is_pruning(each) and not each.showed for each in job.tried)
+    best = winner(job, is_hopeful=True) if job.tried[0].showed else None
+    if best and is_pruning(best) and not is_waiting:
+        first = job.tried[0].seeds[0]
+        why = f"It shows whether {best.arm.name} can do with fewer changes on another seed too."
+        yield Candidate(best.arm, [first + (best.seeds[0] == first)], why, CHECK, best.arm.name)
 
 
 def _steps_from_the_leader(
@@ -121,12 +136,14 @@ def _steps_from_the_leader(
 
 def _has_helped(candidate: Candidate) -> bool:
     is_trusted = candidate.idea == ideas.NORMALISE and candidate.showed == Showed.ALIKE
-    return is_trusted or (candidate.showed == Showed.BETTER and candidate.idea != AGAIN)
+    return is_trusted or (
+        candidate.showed == Showed.BETTER and candidate.idea not in (AGAIN, CHECK)
+    )
 
 
 def _prunings(job: Job) -> Iterator[Candidate]:
     """Yield the winner less some changes, first those for which its own steps showed least."""
-    if not job.tried[0].showed or (best := winner(job)) is None:
+    if not job.tried[0].showed or (best := winner(job, is_hopeful=True)) is None:
         return
     by_name, kept = {each.arm.name: each for each in job.tried}, settings_in(best.arm.changes)
     gains: dict[tuple[str, ...], tuple[float, int]] = {}

@@ -68,7 +68,7 @@ class FixSearch:
         tried = now.job.tried
         by_name = {each.arm.name: each for each in tried}
         for each, run in zip(tried, now.runs, strict=True):
-            if run.state != RUNNING or each.idea == ranking.AGAIN:
+            if run.state != RUNNING or each.idea in (ranking.AGAIN, ranking.CHECK):
                 continue
             rival = by_name[each.parent]
             steps = rival.steps or 1

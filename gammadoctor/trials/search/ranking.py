@@ -13,6 +13,8 @@ from gammadoctor.trials.search import ideas
 
 PRUNING = "without "  # Begins the idea of a candidate that leaves a change out.
 AGAIN = "again"  # The idea of a candidate that repeats the leader on another seed.
+CHECK = "check"  # That of one that so repeats a candidate which leaves a change out.
+LEAST_BUDGET_TO_REPEAT = 8
 FOLLOWERS = {"norm_gamma": "gamma", "sde_sample_freq": "use_sde"}
 _KEPT_SHARE = 0.9  # Of the best gain. Fewer changes that keep so much of it win.
 _LUCKY_SHARE = 2 / 3  # Of a gain. To lose less on another seed is ordinary noise.
@@ -28,7 +30,7 @@ def compared(candidate: Candidate, tried: Sequence[Candidate]) -> Showed:
     if parent is None:
         return Showed.MEASURED
     gain, margin = score_of(candidate) - score_of(parent), _margin(candidate, parent, tried)
-    if candidate.idea == AGAIN:
+    if candidate.idea in (AGAIN, CHECK):
         margin = max(margin, _LUCKY_SHARE * (score_of(parent) - score_of(tried[0])))
     return Showed.BETTER if gain > margin else Showed.WORSE if gain < -margin else Showed.ALIKE
 
@@ -50,9 +52,22 @@ def leader(tried: Sequence[Candidate]) -> Candidate:
     return found
 
 
-def winner(job: Job) -> Candidate | None:
-    """Find the fewest changes that gave nearly all of the best gain; None if nothing helped."""
-    tried = job.tried
+def winner(job: Job, is_hopeful: bool = False) -> Candidate | None:
+    """Find the fewest changes that gave nearly all of the best gain; None if nothing helped.
+
+    A change is left out only once two seeds have done without it, where the budget allows that.
+    `is_hopeful` takes the second for granted until it is known.
+    """
+    assert job.search
+    checks = {each.parent: each.showed for each in job.tried if each.idea == CHECK and each.showed}
+    is_trusted = is_hopeful or job.search.budget < LEAST_BUDGET_TO_REPEAT
+    unchecked = Showed.ALIKE if is_trusted else Showed.NOTHING_YET
+    tried = [
+        each
+        for each in job.tried
+        if not is_pruning(each)
+        or checks.get(each.arm.name, unchecked) in (Showed.ALIKE, Showed.BETTER)
+    ]
     while (found := _simplest_near_the_best(job, tried)) is None or found.idea == AGAIN:
         if (seeds := contenders(tried)[0].seeds) == tried[0].seeds:
             return None
@@ -64,7 +79,7 @@ def contenders(tried: Sequence[Candidate]) -> list[Candidate]:
     """List the runs of the seed that the search goes by: the last that luck has failed on."""
     again = [c for c in tried if c.idea == AGAIN and c.showed in (Showed.WORSE, Showed.DIVERGED)]
     seeds = [tried[0], *again][-1].seeds
-    return [each for each in tried if each.seeds == seeds]
+    return [each for each in tried if each.seeds == seeds and each.idea != CHECK]
 
 
 def is_pruning(candidate: Candidate) -> bool:

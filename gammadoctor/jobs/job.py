@@ -155,6 +155,7 @@ class Candidate:
         steps: What its runs took, together.
         scores: One for each seed, or None if it diverged. Of a dropped run, its latest level.
         noise: The standard error of a score, from its own episodes.
+        average: Its return over all of its training, which is lower if it learned late.
         remark: Its diagnosis, or its error.
     """
 
@@ -167,6 +168,7 @@ class Candidate:
     steps: int = 0
     scores: Sequence[float | None] = ()
     noise: float = 0.0
+    average: float = 0.0
     remark: str = ""
 
     @property

@@ -1,5 +1,7 @@
 """What a search chooses, with made-up results in place of training."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -62,6 +64,18 @@ def test_a_change_is_not_left_out_because_one_seed_did_without_it():
         return 100 * (now["norm_obs"] and (now["norm_reward"] or seed == 0))
 
     assert won(train) == {"norm_reward": True, "norm_obs": True}
+
+
+@pytest.mark.parametrize(("average", "kept"), [(60, 2), (85, 1)])
+def test_a_change_stays_if_learning_comes_late_without_it(average, kept):
+    job = search(lambda now, _: 100 * now["norm_obs"])
+    tried = [
+        replace(
+            each, average=each.score * (1 if "norm_reward" in each.arm.changes else average / 100)
+        )
+        for each in job.tried
+    ]
+    assert len(ranking.winner(job.having_tried(tried)).arm.changes) == kept
 
 
 def test_what_is_left_of_the_budget_goes_to_more_seeds():

@@ -21,6 +21,12 @@ def level(curve: Series, end: float, steps: int) -> tuple[float, float]:
     return float(values.mean()), float(values.std(ddof=1) / len(values) ** 0.5)
 
 
+def average(curve: Series) -> float:
+    """Return the mean return over all steps; 0 if there is none."""
+    weights = np.diff(curve.steps, prepend=0) * np.isfinite(curve.values)
+    return float(np.nansum(weights * curve.values) / max(weights.sum(), 1))
+
+
 def is_losing(own: Series, step: int, leader: Series, steps: int, is_slow: bool) -> bool:
     """Whether a run is clearly behind the leader, and would not catch up at its present pace."""
     if not (FIRST_LOOK_IF_SLOW if is_slow else FIRST_LOOK) <= step / steps <= 1 - STRETCH:

@@ -48,12 +48,13 @@ def curve_of(now: Progress, run: RunProgress) -> Series:
 def of_a_fix(now: Progress, candidate: Candidate, diagnosis: Diagnosis | None) -> Candidate:
     """Score a candidate whose one run is over, as is the baseline's."""
     tried, (run,) = now.job.tried, runs_of(now, candidate)
-    step = step_of(now, run)
-    late, noise = curves.level(curve_of(now, run), step, max(tried[0].steps, step))
+    step, curve = step_of(now, run), curve_of(now, run)
+    late, noise = curves.level(curve, step, max(tried[0].steps, step))
     found = replace(
         candidate,
         steps=step,
         noise=noise if math.isfinite(noise) else 0.0,
+        average=curves.average(curve),
         remark=run.error or (diagnosis.headline if diagnosis else ""),
     )
     if run.state == DROPPED:

@@ -17,8 +17,10 @@ CHECK = "check"  # That of one that so repeats a candidate which leaves a change
 LEAST_BUDGET_TO_REPEAT = 8
 FOLLOWERS = {"norm_gamma": "gamma", "sde_sample_freq": "use_sde"}
 _KEPT_SHARE = 0.9  # Of the best gain. Fewer changes that keep so much of it win.
+_TIMELY_SHARE = 0.8  # Of a gain in the return over all of training.
 _LUCKY_SHARE = 2 / 3  # Of a gain. To lose less on another seed is ordinary noise.
 _CLEAR_SHARE, _LEAST_SHARE = 0.05, 0.01  # Of the best gain, and of the baseline's score.
+_HELD = (Showed.ALIKE, Showed.BETTER)
 _WHOLE = (Showed.MEASURED, Showed.BETTER, Showed.ALIKE, Showed.WORSE)
 
 
@@ -66,7 +68,7 @@ def winner(job: Job, is_hopeful: bool = False) -> Candidate | None:
         each
         for each in job.tried
         if not is_pruning(each)
-        or checks.get(each.arm.name, unchecked) in (Showed.ALIKE, Showed.BETTER)
+        or (checks.get(each.arm.name, unchecked) in _HELD and not _learned_late(each, job.tried))
     ]
     while (found := _simplest_near_the_best(job, tried)) is None or found.idea == AGAIN:
         if (seeds := contenders(tried)[0].seeds) == tried[0].seeds:
@@ -111,6 +113,13 @@ def _simplest_near_the_best(job: Job, tried: Sequence[Candidate]) -> Candidate |
         key=lambda each: (len(settings_in(each.arm.changes)), each is not best, -score_of(each)),
         default=None,
     )
+
+
+def _learned_late(candidate: Candidate, tried: Sequence[Candidate]) -> bool:
+    """Whether it caught up with its parent only late, which on other seeds may be never."""
+    parent = next(each for each in tried if each.arm.name == candidate.parent)
+    own, theirs = (each.average - tried[0].average for each in (candidate, parent))
+    return theirs > 0 and own < _TIMELY_SHARE * theirs
 
 
 def _whole(tried: Sequence[Candidate]) -> list[Candidate]:

@@ -44,7 +44,7 @@ def test_a_trial_from_the_users_run_is_improved_and_leaves_the_project_alone(cli
     job = cli.json("jobs", "show", job["id"], "--wait")
     assert (job["verdict"], job["reproduces"], job["steps"]) == ("improved", True, 1024)
     assert job["arms"][0]["mean"] < 4.5 and job["arms"][1]["mean"] > 9
-    assert "schedule of learning_rate (train.py, line 26)" in job["arms"][1]["code"]
+    assert "schedule of learning_rate (train.py, line 27)" in job["arms"][1]["code"]
     rates = log_of(job, 3).scalars["train/learning_rate"].values
     assert rates[0] == pytest.approx(0.02, rel=0.05) and rates[-1] == pytest.approx(0.01, rel=0.1)
     assert "train/grad_norm" in log_of(job).scalars

@@ -132,7 +132,7 @@ class Origin:
 
 
 class Showed(StrEnum):
-    """What came of a candidate, against the best before it."""
+    """What came of a candidate, against the one that it came from."""
 
     NOTHING_YET = ""
     MEASURED = "measured"  # The baseline, and each gamma of a sweep.

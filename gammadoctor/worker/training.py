@@ -132,9 +132,7 @@ def remedies(settings: dict[str, Any], steps: int, uncounted: int = 0) -> list[B
 
 def _noise_period(model: Any) -> int:
     """Count the steps for which gSDE holds its noise in training: at most a rollout."""
-    rollout = (
-        getattr(model, "n_steps", 1) if hasattr(model, "rollout_buffer") else model.train_freq[0]
-    )
+    rollout = model.n_steps if hasattr(model, "rollout_buffer") else model.train_freq[0]
     return int(min(rollout, model.sde_sample_freq) if model.sde_sample_freq > 0 else rollout)
 
 

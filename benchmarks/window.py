@@ -16,8 +16,9 @@ from PySide6.QtCore import QEventLoop, QTimer
 
 from gammadoctor.folders import resource
 from gammadoctor.model.environment import Environment
-from gammadoctor.model.episodes import Episodes, Recording
-from gammadoctor.report import probes
+from gammadoctor.model.episodes import Episodes
+from gammadoctor.model.recording import Recording
+from gammadoctor.report.probe_charts import Charts
 from gammadoctor.ui import app
 from gammadoctor.ui.main_window import MainWindow
 
@@ -125,7 +126,7 @@ def sliding(window):
     )
     survey = Survey(Recording(Environment("Synthetic"), [episodes]))
     survey.at(0.99)
-    window.probe.show_played((survey.recording, (survey, probes.Charts(survey))))
+    window.probe.show_played((survey.recording, Charts(survey, survey.random)))
     pause(0.3)
     print(
         "probe slider over 1M steps: "

@@ -1,5 +1,6 @@
 """The few calls that notebooks, the window and the command line share. None imports Qt."""
 
+import contextlib
 import os
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -21,10 +22,14 @@ from gammadoctor.model.errors import InputError
 from gammadoctor.model.run import Run
 from gammadoctor.model.settings import Settings
 from gammadoctor.model.signals import SignalName
+from gammadoctor.probe_history import ProbeHistory, keep
 from gammadoctor.project import Described, Describer, Order, Project
 from gammadoctor.settings.surroundings import Surroundings
 
 if TYPE_CHECKING:
+    from gammadoctor.diagnosis.probe.survey import Survey
+    from gammadoctor.jobs.probing.probe import Probe
+    from gammadoctor.model.recording import Recording
     from gammadoctor.trials.request import Request
 
 PathLike = str | os.PathLike[str]
@@ -41,6 +46,7 @@ class Diagnoser:
         """`opened` are the paths that the user gave, which are searched without a limit."""
         self._around = Surroundings(opened)
         self._stored, self._history = preferences.read(), History()
+        self._probes = ProbeHistory()
         self._tags = {_signal(name): tag for name, tag in (tags or {}).items()}
         self.unmet_tags = {tag for tag in self._tags.values() if tag}
 
@@ -67,7 +73,8 @@ class Diagnoser:
             reading = replace(reading, notices=(*reading.notices, notice))
         if overrides:
             reading = replace(reading, settings={**reading.settings, **overrides})
-        diagnosis, trials = examine(reading, gamma, behind), self._history.trials_of(run)
+        diagnosis = examine(reading, gamma, behind, self._probes.of(reading))
+        trials = self._history.trials_of(run)
         return replace(diagnosis, trials=trials) if trials else diagnosis
 
 
@@ -155,6 +162,35 @@ def map_diagnoses(
     )
     check_attachment(found.attached, sum(map(bool, results.values())))
     return [each for of_folder in results.values() for each in of_folder]
+
+
+def probe(
+    asked: "Probe",
+    run: Diagnosis | None = None,
+    keep_going: Callable[[int, int], bool] = lambda *_: True,
+) -> "tuple[Recording, Survey | None]":
+    """Probe an environment, and keep its faults for the diagnosis of runs on it.
+
+    Args:
+        asked: What to play.
+        run: One that is known to have trained on it, whose settings it is judged for.
+        keep_going: Told how many of how many episodes are done. False cancels.
+    """
+    from gammadoctor.jobs.probing import running
+
+    if run:
+        known = {name: each.value for name, each in run.settings.items() if each.known}
+        asked = replace(asked, settings={**known, "algo": run.algorithm})
+    recording = running.record(asked, keep_going)
+    if not recording.played:
+        return recording, None
+    from gammadoctor.diagnosis.probe.survey import Survey
+
+    survey = Survey(recording)
+    if recording.checks.replays:  # Else it was cut short, and would displace one that was not.
+        with contextlib.suppress(OSError):  # The probe is worth showing on a full disk too.
+            keep(survey, run.run.path if run else None)
+    return recording, survey
 
 
 def launch(request: "Request") -> str:

@@ -13,6 +13,7 @@ from gammadoctor.model.errors import InputError
 from gammadoctor.report.saving import save
 
 if TYPE_CHECKING:
+    from gammadoctor.model.environment import Environment
     from gammadoctor.report.outline import Block
 
 
@@ -64,11 +65,17 @@ def add_format(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--format", choices=("text", "json"), default="text")
 
 
-def add_environment(parser: argparse.ArgumentParser, optional: bool = False) -> None:
+def add_environment(parser: argparse.ArgumentParser) -> None:
+    """Add ENV, and the user's own command that can stand in its place."""
+    parser.set_defaults(command=[])
+    parser.epilog = (
+        "In place of ENV, end with -- and your own training command, which is run unedited:\n"
+        f"  {parser.prog} ... -- python train.py --zones 3\n"
+    )
     parser.add_argument(
         "env",
         metavar="ENV",
-        nargs="?" if optional else None,
+        nargs="?",
         help="a Gymnasium id, module:Id or file.py:factory",
     )
     parser.add_argument(
@@ -78,6 +85,24 @@ def add_environment(parser: argparse.ArgumentParser, optional: bool = False) -> 
     parser.add_argument(
         "--python", metavar="EXE", help="an interpreter, or its environment's folder"
     )
+    parser.add_argument(
+        "--project", metavar="DIR", type=Path, help="where the command runs (default: here)"
+    )
+
+
+def environment(args: argparse.Namespace) -> "Environment | None":
+    """Return the ENV that the arguments name, if any."""
+    from gammadoctor import typed
+
+    if args.command and (args.env_kwarg or args.max_episode_steps):
+        raise InputError(
+            "--env-kwarg and --max-episode-steps are for ENV; a command makes its own."
+        )
+    if args.project and not args.command:
+        raise InputError("--project is the folder of a command; end with -- and that command.")
+    if args.env is None:
+        return None
+    return typed.environment(args.env, args.env_kwarg, args.max_episode_steps)
 
 
 class ProgressLine:

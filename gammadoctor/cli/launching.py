@@ -6,25 +6,25 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gammadoctor.cli import jobs
-from gammadoctor.cli.console import add_environment, add_format, add_whole, assignment, notice
+from gammadoctor.cli.console import (
+    add_environment,
+    add_format,
+    add_whole,
+    assignment,
+    environment,
+    notice,
+)
 from gammadoctor.model.errors import InputError
 
 if TYPE_CHECKING:
     from gammadoctor.model.diagnosis import Diagnosis
 
-_COMMAND_HELP = """\
-In place of ENV, end with -- and your own training command, which is run unedited:
-  gammadoctor {} ... -- python train.py --zones 3
-"""
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     from gammadoctor.trials.catalogue import SETTINGS
 
-    add_environment(parser, optional=True)
-    parser.set_defaults(command=[])
+    add_environment(parser)
     option = parser.add_argument
-    option("--project", metavar="DIR", type=Path, help="where the command runs (default: here)")
     option(
         "--from-run", metavar="PATH", type=Path, help="start from this run's settings and diagnosis"
     )
@@ -49,7 +49,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     option("--time-limit", metavar="H:MM:SS", default="", help="with --slurm, for each run")
     add_format(parser)
     settings = textwrap.fill(f"settings: {', '.join(SETTINGS)}, normalize, preset=conservative", 90)
-    parser.epilog = f"{_COMMAND_HELP.format(parser.prog.split()[-1])}\n{settings}"
+    parser.epilog = f"{parser.epilog}\n{settings}"
 
 
 def launch(args: argparse.Namespace, kind: str, **more: Any) -> int:
@@ -64,21 +64,12 @@ def launch(args: argparse.Namespace, kind: str, **more: Any) -> int:
     first, settings = given.pop("seed", args.seed), catalogue.checked(given)
     if not args.slurm and (args.partition or args.gpus or args.time_limit):
         raise InputError("--partition, --gpus and --time-limit are for Slurm; add --slurm.")
-    if args.command and (args.env_kwarg or args.max_episode_steps):
-        raise InputError(
-            "--env-kwarg and --max-episode-steps are for ENV; a command makes its own."
-        )
-    if args.project and not args.command:
-        raise InputError("--project is the folder of a command; end with -- and that command.")
-    has_env = args.env is not None
     request = Request(
         kind,
         command=args.command,
         project=args.project,
-        environment=typed.environment(args.env, args.env_kwarg, args.max_episode_steps)
-        if has_env
-        else None,
-        run=_diagnosed(args.from_run, settings) if args.from_run else None,
+        environment=environment(args),
+        run=diagnosed(args.from_run, settings) if args.from_run else None,
         settings=settings,
         steps=args.steps,
         seeds=args.seeds,
@@ -105,7 +96,8 @@ def launch(args: argparse.Namespace, kind: str, **more: Any) -> int:
     return jobs.show(job.id, args)
 
 
-def _diagnosed(path: Path, overrides: dict[str, object]) -> "Diagnosis":
+def diagnosed(path: Path, overrides: dict[str, object]) -> "Diagnosis":
+    """Diagnose the one run that --from-run names."""
     from gammadoctor import api
     from gammadoctor.model.run import Value
     from gammadoctor.model.settings import ENTERED, Setting

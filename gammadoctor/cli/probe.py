@@ -1,16 +1,18 @@
-"""Play an environment, and judge its rewards before any training."""
+"""Play an environment, and find the faults in its code and its reward."""
 
 import argparse
 import sys
 import threading
 from pathlib import Path
 
+from gammadoctor.cli import launching
 from gammadoctor.cli.console import (
     ProgressLine,
     add_environment,
     add_format,
     add_whole,
     emit_as,
+    environment,
     gamma,
     notice,
 )
@@ -27,7 +29,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="G",
         type=gamma,
         action="append",
-        help="findings are for 0.99 if it is given, else for the first",
+        help=(
+            "findings are for the command's or run's own (else 0.99) if it is given, else the first"
+        ),
     )
     option("--gae-lambda", metavar="L", type=gamma, default=0.95)
     add_whole(parser, "--episodes", 1, 100_000, default=20)
@@ -63,17 +67,30 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=[],
         help="also play this SB3 model; loading unpickles it, so it must be one that you trust",
     )
+    option(
+        "--normaliser",
+        metavar="FILE.pkl",
+        type=Path,
+        help="the model's VecNormalize, if it does not lie beside it",
+    )
+    option(
+        "--from-run",
+        metavar="PATH",
+        type=Path,
+        help="a run on this environment: judge for its settings, and add to its diagnosis",
+    )
     add_format(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    from gammadoctor import typed
-    from gammadoctor.jobs import probing
+    from gammadoctor import api, typed
+    from gammadoctor.jobs.probing.probe import Probe
     from gammadoctor.runtime import interpreters
 
-    probe = probing.Probe(
-        typed.environment(args.env, args.env_kwarg, args.max_episode_steps),
-        interpreters.named(args.python, for_training=bool(args.checkpoint)),
+    needs_sb3 = bool(args.checkpoint)
+    probe = Probe(
+        environment(args),
+        (args.python or "") if args.command else interpreters.named(args.python, needs_sb3),
         args.episodes,
         args.seed,
         [typed.reference(each, "The policy") for each in args.policy],
@@ -82,27 +99,31 @@ def run(args: argparse.Namespace) -> int:
         args.max_seconds,
         args.hang_seconds,
         args.workers,
+        args.command,
+        args.project,
+        args.normaliser,
     )
+    run = launching.diagnosed(args.from_run, {}) if args.from_run else None
     loading = threading.Thread(target=_load_numba)
     loading.start()
     with ProgressLine() as line:
-        recording = probing.record(
-            probe, lambda done, total: line.show(f"{done:,} of {total:,} episodes")
+        recording, survey = api.probe(
+            probe, run, lambda done, total: line.show(f"{done:,} of {total:,} episodes")
         )
     loading.join()
     if recording.details:
         from gammadoctor.report.phrases import printable
 
         print(printable(recording.details), file=sys.stderr)
-    if not recording.played:
+    if survey is None:
         raise InputError(recording.error)
 
-    from gammadoctor.diagnosis.probe.survey import Survey
-    from gammadoctor.report import probes
+    from gammadoctor.report import probe_json, probes
 
-    gammas, survey = args.gamma or _GAMMAS, Survey(recording)
-    report = survey, survey.at(0.99 if 0.99 in gammas else gammas[0], args.gae_lambda), gammas
-    emit_as(args.format, lambda: probes.probe_json(*report), probes.of_probe(*report))
+    own = _GAMMAS[0] if survey.own_gamma is None else survey.own_gamma
+    gammas = args.gamma or list(dict.fromkeys((own, *_GAMMAS)))
+    report = survey, survey.at(own if own in gammas else gammas[0], args.gae_lambda), gammas
+    emit_as(args.format, lambda: probe_json.of_probe(*report), probes.of_probe(*report))
     if recording.error:
         notice(recording.error)
     return int(bool(recording.error))

@@ -16,7 +16,11 @@ _PROBE = "probe the environment (gammadoctor probe)"
 
 
 def advise(
-    examination: Examination, cause: str | None, fixes: tuple[Fix, ...], candidates: tuple[str, ...]
+    examination: Examination,
+    cause: str | None,
+    fixes: tuple[Fix, ...],
+    candidates: tuple[str, ...],
+    was_probed: bool,
 ) -> Iterator[str]:
     """Yield paragraphs of advice. Lines after the first of a paragraph are code."""
     run = examination.features
@@ -37,7 +41,7 @@ def advise(
     if run.learned and not cause:
         yield from _going_further(examination)
     if cause == "undetermined" or (cause and not fixes):
-        yield _next_experiment(examination)
+        yield _next_experiment(examination, was_probed)
     if cause in ("horizon_too_long", "critic_divergence") and run.known("gamma") == 1:
         yield (
             "At γ = 1 the return of a task that never ends has no bound, and a time limit that is "
@@ -102,7 +106,7 @@ def _going_further(examination: Examination) -> Iterator[str]:
         yield f"{said} Shorter sums are easier to predict, so {_SWEEP}."
 
 
-def _next_experiment(examination: Examination) -> str:
+def _next_experiment(examination: Examination, was_probed: bool) -> str:
     run = examination.features
     if examination[returns.steady_decline] and examination[updates.kl_is_calm]:
         return (
@@ -111,13 +115,16 @@ def _next_experiment(examination: Examination) -> str:
             "that the logged return is the reward that it trains on."
         )
     if examination[returns.steady_decline] and run.reading.home_made:
-        return f"It gets steadily worse, so check the sign of the policy's loss. Next, {_PROBE}."
+        then = "" if was_probed else f" Next, {_PROBE}."
+        return f"It gets steadily worse, so check the sign of the policy's loss.{then}"
     if run.standing == Standing.COLLAPSED:
         return (
             "Next, go back to a checkpoint from before the fall and train on with another seed. If "
             "it falls at the same step, the task changes there; if not, it is unstable."
         )
     longer = "" if examination[extent.long_run] else " train five times as long, or"
+    if was_probed:
+        return f"Next,{longer} {_SEARCH}."
     return (
         f"Next, {_PROBE}, which shows whether its reward can be learned from. If it can,{longer} "
         f"{_SEARCH}."

@@ -13,6 +13,7 @@ from gammadoctor.diagnosis.checks import STEPS
 from gammadoctor.diagnosis.evidence import Match
 from gammadoctor.diagnosis.features import Features
 from gammadoctor.diagnosis.headline import NOT_RL, headline
+from gammadoctor.diagnosis.probed import Probed, joined
 from gammadoctor.diagnosis.progress import Standing
 from gammadoctor.diagnosis.ranking import Root, rank
 from gammadoctor.diagnosis.symptom import Examination, Observation
@@ -37,17 +38,22 @@ _PHASE_WORDS = {Outcome.STALLED: "level", Outcome.TOO_SHORT: "too short to judge
 
 
 def examine(
-    reading: Reading, gamma: float | None = None, behind: Behind | None = None
+    reading: Reading,
+    gamma: float | None = None,
+    behind: Behind | None = None,
+    probed: Probed | None = None,
 ) -> Diagnosis:
     """Diagnose a run. `gamma` is for one that stores none; `behind` is what its siblings show."""
     reading = _with_gamma(reading, gamma)
     if not reading.is_rl:
         return _not_rl(reading)
     with np.errstate(all="ignore"):
-        return _diagnosis(Examination(Features(reading, behind)))
+        examination = Examination(Features(reading, behind))
+        found = _diagnosis(examination, was_probed=probed is not None)
+        return joined(found, examination, probed) if probed else found
 
 
-def _diagnosis(examination: Examination) -> Diagnosis:
+def _diagnosis(examination: Examination, was_probed: bool) -> Diagnosis:
     run = examination.features
     reading, found = run.reading, evidence.matches(examination)
     roots = rank(found)
@@ -62,7 +68,7 @@ def _diagnosis(examination: Examination) -> Diagnosis:
         each for root in roots for each in CAUSES[root.match.rule.cause].prescribe(examination)
     ]
     notices = [*reading.run.notices, *reading.notices, *_notices(run)]
-    said, advice = headline(run, cause if roots or not run.behind else None), []
+    said, advice = headline(run, cause.clause if cause and (roots or not run.behind) else ""), []
     if run.behind:
         remedies += trailing.remedies(run, run.behind)
         said += f" {trailing.sentence(run, run.behind)}"
@@ -93,7 +99,10 @@ def _diagnosis(examination: Examination) -> Diagnosis:
         cause=cause.id if cause else None,
         findings=tuple(findings),
         fixes=fixes,
-        advice=(*advice, *advise(examination, cause.id if cause else None, fixes, candidates)),
+        advice=(
+            *advice,
+            *advise(examination, cause.id if cause else None, fixes, candidates, was_probed),
+        ),
         saved=reading.saved,
         candidates=candidates,
         files=reading.files,

@@ -1,6 +1,6 @@
 """The verdict in one sentence, which follows the run's name."""
 
-from gammadoctor.diagnosis.cause import Cause
+from gammadoctor.diagnosis.causes import needs_more_steps
 from gammadoctor.diagnosis.features import Features
 from gammadoctor.diagnosis.progress import Standing
 from gammadoctor.model.diagnosis import Outcome
@@ -10,16 +10,16 @@ from gammadoctor.model.words import figure
 NOT_RL = "is not a reinforcement-learning log: its tags are those of another kind of learning."
 
 
-def headline(run: Features, cause: Cause | None) -> str:
-    """Say what happened, by which measure, and why."""
+def headline(run: Features, clause: str) -> str:
+    """Say what happened, by which measure, and why: `clause` is a cause's, or empty."""
     progress, measure = run.progress, MEASURE_WORDS[run.measure_name]
     best, final = figure(progress.best or 0), figure(progress.final or 0)
     when = run.at(progress.failure[0]) if progress.failure else ""
-    because = f": {cause.clause}." if cause else "."
-    but = f", but {cause.clause}." if cause else "."
+    because = f": {clause}." if clause else "."
+    but = f", but {clause}." if clause else "."
     if run.standing == Standing.HOLDING:
         held = f"was trained before this log begins, and holds its {measure} at about {final}"
-        return held + (but if cause or run.learned else "; the log cannot show if that is good.")
+        return held + (but if clause or run.learned else "; the log cannot show if that is good.")
     match progress.outcome:
         case Outcome.NON_FINITE:
             return f"broke down at {when}{because}"
@@ -29,7 +29,7 @@ def headline(run: Features, cause: Cause | None) -> str:
             return _stall(run) + because
         case Outcome.LEARNED:
             return f"learned: its {measure} {_rise(run)}{but}"
-        case Outcome.TOO_SHORT if cause and cause.id == "needs_more_steps":
+        case Outcome.TOO_SHORT if clause == needs_more_steps.CAUSE.clause:
             return "is too short to tell whether it learns."
         case Outcome.TOO_SHORT:
             return f"is too short to tell whether it learns{but}"

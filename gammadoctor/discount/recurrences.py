@@ -29,6 +29,24 @@ def _returns(rewards: Floats, bounds: Ints, gamma: float, firsts: Floats) -> tup
     return total / len(rewards), (squares / len(rewards)) ** 0.5
 
 
+def returns_to_go(rewards: Floats, bounds: Ints, gamma: float, beyond: Floats) -> Floats:
+    """The return from every step. `beyond` is what follows each episode's last."""
+    found = np.empty(len(rewards))
+    _returns_to_go(rewards, bounds, gamma, beyond, found)
+    return found
+
+
+@compiled
+def _returns_to_go(
+    rewards: Floats, bounds: Ints, gamma: float, beyond: Floats, found: Floats
+) -> None:
+    for episode in range(len(beyond)):
+        value = beyond[episode]
+        for step in range(bounds[episode + 1] - 1, bounds[episode] - 1, -1):
+            value = rewards[step] + gamma * value
+            found[step] = value = value if abs(value) > _NEGLIGIBLE else 0.0
+
+
 @compiled
 def advantage_spread(
     rewards: Floats, bounds: Ints, terminated: Floats, gamma: float, lam: float, value: float

@@ -37,6 +37,20 @@ def literal(value: Value) -> str:
     return repr(float(f"{value:.7g}")) if isinstance(value, float) else str(value)
 
 
+def nines(gamma: float, most: float = 9.0) -> float:
+    """A gamma's place on an axis that is fine near 1: 0.9 is at 1, 0.99 at 2."""
+    return min(most, -math.log10(max(1 - gamma, 1e-300)) + 0.0)
+
+
+def gamma_text(gamma: float) -> str:
+    """Three digits beyond the leading nines."""
+    return (
+        f"{gamma:.{4 + int(nines(gamma, 12))}f}".rstrip("0").rstrip(".")
+        if gamma >= 1e-3
+        else f"{gamma:.3g}"
+    )
+
+
 def horizon_steps(steps: float) -> str:
     """An effective horizon: 1.4 steps, 100 steps."""
     if math.isinf(steps):

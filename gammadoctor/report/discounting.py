@@ -10,26 +10,12 @@ from gammadoctor.discount.figures import Task, figures
 from gammadoctor.discount.horizon import effective_horizon
 from gammadoctor.discount.traces import Reign, Trace
 from gammadoctor.model.run import Floats
-from gammadoctor.model.words import figure, literal
+from gammadoctor.model.words import figure, gamma_text, literal, nines
 from gammadoctor.report.charts import Chart, Line, Style
 from gammadoctor.report.outline import Block, Heading, Paragraph, Table
 
 SHOWN_GAMMAS = (0.5, 0.9, 0.95, 0.99, 0.999, 1.0)
 _TICKS = (0, 0.5, 0.8, 0.9, 0.95, 0.99, 0.999, 0.9999, 0.99999, 0.999999)
-
-
-def nines(gamma: float, most: float = 9.0) -> float:
-    """A gamma's place on an axis that is fine near 1: 0.9 is at 1, 0.99 at 2."""
-    return min(most, -math.log10(max(1 - gamma, 1e-300)) + 0.0)
-
-
-def gamma_text(gamma: float) -> str:
-    """Three digits beyond the leading nines."""
-    return (
-        f"{gamma:.{4 + int(nines(gamma, 12))}f}".rstrip("0").rstrip(".")
-        if gamma >= 1e-3
-        else f"{gamma:.3g}"
-    )
 
 
 def over_gamma(

@@ -1,37 +1,187 @@
-"""A probe as blocks, JSON and charts."""
+"""A probe as blocks of text."""
 
+import shlex
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, replace
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from gammadoctor.discount.horizon import effective_horizon
+from gammadoctor.model.diagnosis import Severity
 from gammadoctor.model.episodes import Episodes
 from gammadoctor.model.run import Floats
-from gammadoctor.model.words import figure, horizon_steps, literal
-from gammadoctor.report import as_json, discounting, outline, phrases
-from gammadoctor.report.charts import Chart, Line, Style
+from gammadoctor.model.words import figure, gamma_text, horizon_steps, literal
+from gammadoctor.report import outline, phrases
 from gammadoctor.report.outline import Block, Heading, Paragraph, Table
 
-if TYPE_CHECKING:  # It imports Numba.
+if TYPE_CHECKING:  # They import Numba.
+    from gammadoctor.diagnosis.probe.measures import AtGamma, Rewards
     from gammadoctor.diagnosis.probe.survey import Survey, Verdict
 
-_BINS = 24
+_NORMALISED = {"norm_obs": "observations", "norm_reward": "rewards"}
+
+
+def of_probe(survey: "Survey", verdict: "Verdict", gammas: Sequence[float]) -> Iterator[Block]:
+    """The verdict, the action and its evidence, and then the measurements."""
+    yield Heading(f"{phrases.SEVERITY_MARKS[verdict.severity]} {verdict.headline}", 1)
+    yield from of_subject(survey)
+    yield from of_conclusions(verdict)
+    yield from of_gamma(survey, " Which does best, only training can show: gammadoctor sweep.")
+    yield from of_policies(survey, verdict.gamma)
+    named = [each for each in survey.policies if each.episodes.kind.is_named]
+    yield Heading("Return from the first step")
+    rows = [
+        (each.name, literal(gamma), *(f"{v:.5g}" for v in summary(each.returns(gamma)).values()))
+        for each in named
+        for gamma in gammas
+    ]
+    yield Table(("Policy", "Gamma", "Mean", "Std", "Min", "Max"), rows)
+    best = max(survey.policies, key=lambda each: each.returns(1).mean())
+    yield from of_terms(survey, list(dict.fromkeys([*named, best])), verdict.gamma)
+    own = [each.gamma for each in survey.recording.models]
+    yield from of_critics(named, sorted({*gammas, *own}, reverse=True))
+    yield from of_measures(survey.random, verdict.random, verdict.gae_lambda)
+    yield from of_checks(survey, verdict)
+
+
+def of_subject(survey: "Survey") -> Iterator[Block]:
+    """Say what a command was found to train on."""
+    recording = survey.recording
+    if not recording.trained.words:
+        return
+    said = f"As {shlex.join(recording.trained.words)} builds it: {' → '.join(recording.layers)}."
+    settings = recording.trained.settings
+    if normalised := [word for name, word in _NORMALISED.items() if settings.get(name)]:
+        said += f" It normalises its {' and '.join(normalised)}; the figures here are raw."
+    if survey.own_gamma is None:
+        said += " Its gamma is not known."
+    yield Paragraph(said)
+
+
+def of_conclusions(verdict: "Verdict") -> Iterator[Block]:
+    yield from outline.of_findings([e for e in verdict.findings if e.severity != Severity.OK])
+    yield from outline.of_fixes(verdict.fixes)
+    if notes := [each for each in verdict.findings if each.severity == Severity.OK]:
+        yield Heading("Worth knowing")
+        yield from (Paragraph(f"{each.evidence} {each.why}", f"{each.title}:") for each in notes)
+
+
+def of_gamma(survey: "Survey", offer: str = "") -> Iterator[Block]:
+    allowed = survey.gamma_range
+    low, high = allowed.low, allowed.high
+    said = "The delays and rankings that were measured set no bounds on it."
+    if high and allowed.is_empty:
+        said, offer = f"No gamma suits this reward: {high.reason} ", ""
+        said += (
+            f"above γ {gamma_text(high.gamma)}, and below {gamma_text(low.gamma)} {low.reason}."
+            if low and high.gamma >= 0.5
+            else "at any gamma in use."
+        )
+    elif low or high:
+        parts = [
+            f"{word} {gamma_text(bound.gamma)}, or {bound.reason}"
+            for word, bound in (("above", low), ("below", high))
+            if bound
+        ]
+        said = f"Keep it {'; and '.join(parts)}."
+        said += " To mend the reward is better than to hide that with gamma." * bool(high)
+    yield Heading("Gamma")
+    yield Paragraph(said + offer)
+
+
+def of_policies(survey: "Survey", gamma: float) -> Iterator[Block]:
+    """Rank the policies as this gamma does."""
+    is_told = any(each.succeeded is not None for each in survey.recording.played)
+
+    def row(policy: "Rewards") -> tuple[str, ...]:
+        episodes = policy.episodes
+        rate = 0 if episodes.succeeded is None else episodes.succeeded.mean()
+        return (
+            policy.name,
+            f"{policy.mean_length:,.0f}{'+' * bool(episodes.cut.any())}",
+            *[f"{rate:.0%}"] * is_told,
+            *(figure(policy.returns(each).mean()) for each in (gamma, 1)),
+        )
+
+    ranked = sorted(survey.policies, key=lambda each: -each.returns(gamma).mean())
+    yield Heading("Policies compared")
+    header = "Policy", "Steps", *["Success"] * is_told, f"At γ {literal(gamma)}", "Undiscounted"
+    yield Table(header, list(map(row, ranked)))
+    for each in (each for each in survey.misrankings if each.clear):
+        yield Paragraph(
+            f"From γ {gamma_text(each.low)} to {gamma_text(each.high)} the objective prefers "
+            f"{each.preferred} to the better {each.better}."
+        )
+
+
+def of_terms(survey: "Survey", policies: Sequence["Rewards"], gamma: float) -> Iterator[Block]:
+    columns = [survey.term_returns(each, gamma) for each in policies]
+    if names := list(dict.fromkeys(name for each in columns for name in each)):
+        yield Heading(f"Reward terms, as their return at γ {literal(gamma)}")
+        rows = [(name, *(figure(each.get(name, 0)) for each in columns)) for name in names]
+        yield Table(("Term", *(each.name for each in policies)), rows)
+
+
+def of_critics(policies: Sequence["Rewards"], gammas: Sequence[float]) -> Iterator[Block]:
+    from gammadoctor.diagnosis.probe import critic
+
+    rows = [
+        (
+            policy.name,
+            literal(gamma),
+            figure(found.predicted.mean()),
+            figure(found.earned.mean()),
+            "" if found.explained_variance is None else figure(found.explained_variance),
+        )
+        for policy in policies
+        for gamma in gammas
+        if (found := critic.of(policy.episodes, gamma))
+    ]
+    if rows:
+        yield Heading("The critic, over all steps")
+        yield Table(("Policy", "Gamma", "Expected", "Earned", "Explained"), rows)
+
+
+def of_measures(policy: "Rewards", now: "AtGamma", lam: float) -> Iterator[Block]:
+    yield Heading(f"{len(policy.episodes):,} episodes of “{policy.name}” at γ {literal(now.gamma)}")
+    yield Table(("Measure", "Value"), fact_rows(policy, now, lam))
+
+
+def of_checks(survey: "Survey", verdict: "Verdict") -> Iterator[Block]:
+    """Say what silence does, and does not, mean."""
+    yield Heading("What was checked")
+    yield Paragraph(f"{'; '.join(verdict.cleared)}.", "No harmful sign of:")
+    for reason in dict.fromkeys(verdict.unchecked.values()):
+        faults = [name for name, why in verdict.unchecked.items() if why == reason]
+        yield Paragraph(f"{'; '.join(faults)}.", f"Not checked, as {reason}:")
+    yield from outline.of_advice(verdict.advice)
+    yield from outline.of_notices(notices(survey))
+
+
+def notices(survey: "Survey") -> list[str]:
+    used = [
+        f"{each.name} was played with the normaliser in {Path(each.normaliser).name}."
+        for each in survey.recording.models
+        if each.normaliser
+    ]
+    return [*used, *survey.recording.notices]
 
 
 def summary(returns: Floats) -> dict[str, float]:
     return {name: float(getattr(returns, name)()) for name in ("mean", "std", "min", "max")}
 
 
-def fact_rows(survey: "Survey", verdict: "Verdict") -> list[tuple[str, str]]:
-    """Of the first policy, at the verdict's gamma."""
-    rewards, now = survey.policies[0], verdict.measures[0]
-    episodes, horizon = rewards.episodes, effective_horizon(verdict.gamma)
-    lengths, ends = episodes.lengths, _ends(episodes)
+def endings(episodes: Episodes) -> dict[str, int]:
+    return {how: int(getattr(episodes, how).sum()) for how in ("terminated", "truncated", "cut")}
+
+
+def fact_rows(rewards: "Rewards", now: "AtGamma", lam: float) -> list[tuple[str, str]]:
+    episodes, horizon = rewards.episodes, effective_horizon(now.gamma)
+    lengths, ends = episodes.lengths, endings(episodes)
     delay = "rewards are not sparse" if rewards.density else "no reward was seen"
     if rewards.delay is not None:
-        delay = f"{rewards.delay:,.0f} steps, worth {figure(verdict.gamma**rewards.delay)}"
+        delay = f"{rewards.delay:,.0f} steps, worth {figure(now.gamma**rewards.delay)}"
     mean, spread, least, greatest = episodes.observations
     observed = "none that are numbers"
     if len(mean):
@@ -59,149 +209,6 @@ def fact_rows(survey: "Survey", verdict: "Verdict") -> list[tuple[str, str]]:
             "episode",
         ),
         ("Endings", ", ".join(f"{count:,} {how}" for how, count in ends.items() if count)),
-        (f"Advantage spread at λ {literal(verdict.gae_lambda)}", figure(now.advantage_spread)),
+        (f"Advantage spread at λ {literal(lam)}", figure(now.advantage_spread)),
         ("Observations", observed),
     ]
-
-
-def of_ranking(survey: "Survey") -> Iterator[Block]:
-    if len(survey.policies) > 1:
-        yield Heading("Policies compared")
-        totals = (f"{trace.name} {figure(trace.rewards.sum())}" for trace in survey.traces)
-        yield Paragraph(f"{', '.join(totals)}.", "Mean true return:")
-        for each in survey.misrankings:
-            low, high = map(discounting.gamma_text, (each.low, each.high))
-            doubt = "" if each.clear else " Their true returns are within noise of each other."
-            yield Paragraph(
-                f"From γ {low} to {high} the objective prefers {each.preferred} to the better "
-                f"{each.better}.{doubt}"
-            )
-        if not survey.misrankings:
-            yield Paragraph("Every gamma ranks them as the true return does.")
-
-
-def of_conclusions(survey: "Survey", verdict: "Verdict") -> Iterator[Block]:
-    yield from outline.of_findings(verdict.findings)
-    yield from outline.of_fixes(verdict.fixes)
-    yield from outline.of_advice(verdict.advice)
-    yield from outline.of_notices(survey.recording.notices)
-
-
-def of_probe(survey: "Survey", verdict: "Verdict", gammas: Sequence[float]) -> Iterator[Block]:
-    yield Heading(f"{phrases.SEVERITY_MARKS[verdict.severity]} {verdict.headline}", 1)
-    yield Heading("Return from the first step")
-    rows = [
-        (
-            policy.episodes.policy,
-            literal(gamma),
-            *(f"{v:.5g}" for v in summary(policy.at(gamma, 1).returns).values()),
-        )
-        for policy in survey.policies
-        for gamma in gammas
-    ]
-    yield Table(("Policy", "Gamma", "Mean", "Std", "Min", "Max"), rows)
-    yield Heading(f"{len(survey.policies[0].episodes):,} episodes at γ {literal(verdict.gamma)}")
-    yield Table(("Measure", "Value"), fact_rows(survey, verdict))
-    yield Paragraph("Which gamma does best, only training can show: gammadoctor sweep.")
-    yield from of_ranking(survey)
-    yield from of_conclusions(survey, verdict)
-
-
-def probe_json(survey: "Survey", verdict: "Verdict", gammas: Sequence[float]) -> dict[str, Any]:
-    policies: list[dict[str, Any]] = [
-        {
-            "name": policy.episodes.policy,
-            "episodes": len(policy.episodes),
-            "lengths": policy.episodes.lengths.tolist(),
-            **_ends(policy.episodes),
-            "reward_density": policy.density,
-            "reward_delay": policy.delay,
-            "returns": [
-                {"gamma": now.gamma, **summary(now.returns), "target_rms": now.target_rms}
-                | {"advantage_spread": now.advantage_spread, "clipped_share": now.clipped_share}
-                for now in (policy.at(gamma, verdict.gae_lambda) for gamma in gammas)
-            ],
-            "observations": dict(
-                zip(
-                    ("mean", "std", "min", "max"),
-                    policy.episodes.observations.tolist(),
-                    strict=True,
-                )
-            ),
-        }
-        for policy in survey.policies
-    ]
-    return {
-        "schema": as_json.SCHEMA,
-        "env": survey.recording.environment.name,
-        "gamma": verdict.gamma,
-        "verdict": verdict.headline,
-        "severity": verdict.severity,
-        "episodes": policies[0]["episodes"],
-        "returns": policies[0]["returns"],
-        "cause": verdict.cause,
-        "findings": [as_json.of_finding(finding) for finding in verdict.findings],
-        "fixes": [as_json.of_fix(fix) for fix in verdict.fixes],
-        "advice": verdict.advice,
-        "policies": policies,
-        "misrankings": [asdict(each) for each in survey.misrankings],
-        "notices": [{"message": notice} for notice in survey.recording.notices],
-        "error": survey.recording.error or None,
-    }
-
-
-def histogram(values: Floats, label: str = "", colour: int = 0) -> Line:
-    low, high = float(values.min()), float(values.max())
-    room = 0.0 if high - low > 1e-9 * max(abs(low), abs(high)) else abs(high) / 10 or 1.0
-    counts, edges = np.histogram(
-        values, min(_BINS, 2 * int(len(values) ** 0.5)) | bool(room), (low - room, high + room)
-    )
-    return Line(edges, counts.astype(float), label, colour, Style.BARS)
-
-
-class Charts:
-    """Does the slow sums once, so that a change of gamma only moves what depends on it."""
-
-    def __init__(self, survey: "Survey") -> None:
-        from gammadoctor.diagnosis.probe.survey import GAMMAS, LAMBDAS
-
-        x, (sizes, spreads) = -np.log10(1 - GAMMAS) + 0.0, survey.sweep
-        self._sizes = [Line(x, sizes, "RMS over all steps")]
-        self._spreads = [
-            Line(x, row, f"λ {lam:g}", n)
-            for n, (lam, row) in enumerate(zip(LAMBDAS, spreads, strict=True))
-        ]
-        self._rewards = histogram(survey.policies[0].values)
-        self._policies = (
-            discounting.contest_lines(survey.traces, 4) if len(survey.policies) > 1 else []
-        )
-
-    def at(self, verdict: "Verdict") -> list[Chart]:
-        now, mark = verdict.measures[0], [(verdict.gamma, literal(verdict.gamma))]
-        stats = ", ".join(f"{name} {figure(value)}" for name, value in summary(now.returns).items())
-        scaled = replace(
-            self._rewards,
-            x=self._rewards.x / now.divisor,
-            label=f"divided by {figure(now.divisor)}",
-        )
-        clips = [(edge, "clip") for edge in (-10.0, 10.0) if scaled.x[0] < edge < scaled.x[-1]]
-        last = discounting.over_gamma("Advantage spread", self._spreads, mark, True)
-        return [
-            Chart(
-                "Return from the first step",
-                [histogram(now.returns, stats)],
-                marks=[(float(now.returns.mean()), "mean")],
-            ),
-            discounting.over_gamma("Size of the value targets", self._sizes, mark, True),
-            Chart("Rewards after normalising", [scaled], marks=clips),
-            last,
-            *(
-                [discounting.over_gamma("Mean return of each policy", self._policies, mark)]
-                if self._policies
-                else []
-            ),
-        ]
-
-
-def _ends(episodes: Episodes) -> dict[str, int]:
-    return {how: int(getattr(episodes, how).sum()) for how in ("terminated", "truncated", "cut")}

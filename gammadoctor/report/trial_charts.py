@@ -8,8 +8,8 @@ import numpy as np
 from gammadoctor.discount.horizon import effective_horizon
 from gammadoctor.jobs.job import Arm, Job
 from gammadoctor.model.signals import SignalName
-from gammadoctor.model.words import literal
-from gammadoctor.report import discounting, overlays
+from gammadoctor.model.words import literal, nines
+from gammadoctor.report import overlays
 from gammadoctor.report.charts import Chart, Line, Style
 from gammadoctor.trials import results, scoring
 from gammadoctor.trials.search import ranking
@@ -56,7 +56,7 @@ def sweep_charts(standing: Standing) -> list[Chart]:
         return []
     gammas = sorted(scores)
     alive = [[each for each in scores[gamma] if each is not None] for gamma in gammas]
-    x = np.array([discounting.nines(gamma, 6) for gamma in gammas])
+    x = np.array([nines(gamma, 6) for gamma in gammas])
     mean, low, high = np.array(
         [(np.mean(each), min(each), max(each)) if each else (np.nan,) * 3 for each in alive]
     ).T

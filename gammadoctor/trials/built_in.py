@@ -3,8 +3,9 @@
 from dataclasses import replace
 
 from gammadoctor import typed
-from gammadoctor.jobs import probing
 from gammadoctor.jobs.job import Arm, Job
+from gammadoctor.jobs.probing import running
+from gammadoctor.jobs.probing.probe import Probe
 from gammadoctor.model.errors import InputError
 from gammadoctor.runtime import interpreters
 from gammadoctor.trials import baseline, catalogue, devices
@@ -47,8 +48,8 @@ def placed(job: Job, device: str) -> Job:
         placement = devices.on_cluster(device, job.cluster)
     else:
         # A few steps now find a wrong name or a missing package while the user is still looking.
-        trial = probing.record(
-            probing.Probe(job.environment, job.python, episodes=1, max_steps=1, hang_seconds=60)
+        trial = running.record(
+            Probe(job.environment, job.python, 1, max_steps=1, hang_seconds=60, thorough=False)
         )
         if trial.error:
             raise InputError(trial.error)

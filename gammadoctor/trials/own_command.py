@@ -1,7 +1,6 @@
 """Plans a job for the user's own command, from a snapshot of its project and a rehearsal."""
 
 import math
-import os
 import re
 import shutil
 from collections.abc import Callable, Container, Mapping
@@ -11,12 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from gammadoctor.dialects.translate import Reading
+from gammadoctor.jobs import commands
 from gammadoctor.jobs.job import BASELINE, Arm, Command, Edit, Job, Way
 from gammadoctor.model.environment import Environment
 from gammadoctor.model.errors import InputError
 from gammadoctor.model.settings import Settings, number
 from gammadoctor.model.words import literal
-from gammadoctor.runtime import interpreters, processes, snapshot
+from gammadoctor.runtime import interpreters, snapshot
 from gammadoctor.trials import (
     baseline,
     catalogue,
@@ -30,13 +30,10 @@ from gammadoctor.trials.rehearsal import OnWait, Seen
 from gammadoctor.trials.request import DEFAULT_STEPS, Request
 from gammadoctor.worker.protocol import FINISHED
 
-_PYTHON = re.compile(r"python[\d.]*(\.exe)?", re.IGNORECASE)
-_SHELL_WORDS = ("|", "||", "&&", ";", ">", ">>", "2>&1", "&")
-
 
 def planned(job: Job, request: Request, on_wait: OnWait) -> tuple[Job, Callable[[Job, Arm], Arm]]:
     """Fill in the command and its baseline. Also return what readies an arm for it."""
-    command, python = _understood(request)
+    command, python = commands.understood(request.command, request.project, request.python)
     interpreters.inspect(python).require(("python",))
     overrides = catalogue.checked(request.settings)
     marked = _placeholder_values(command, request, overrides)
@@ -67,39 +64,6 @@ def planned(job: Job, request: Request, on_wait: OnWait) -> tuple[Job, Callable[
     notes = [*job.notes, *_departures(settings, [*given, *job.command.scheduled], request)]
     job = replace(job, command=replace(job.command, base=base), settings=settings, notes=notes)
     return _placed(job, seen, request.device), prepare
-
-
-def _understood(request: Request) -> tuple[Command, str]:
-    """Split off leading variables, and find the program and the Python that it runs in."""
-    if isinstance(request.command, str):
-        raise InputError("The command must be a list of words, such as ['python', 'train.py'].")
-    project = Path(os.path.expanduser(request.project or ".")).resolve()
-    if not project.is_dir():
-        raise InputError(f"{project} is not a folder; give the project's with --project.")
-    words, variables = [os.fspath(each) for each in request.command], {}
-    while words and re.match(r"[A-Za-z_]\w*=", words[0]):
-        name, _, variables[name] = words.pop(0).partition("=")
-    if not words or any(each in _SHELL_WORDS for each in words):
-        raise InputError("The command is run without a shell; give one program and its arguments.")
-    if words[0].endswith(".py") and (project / words[0]).is_file():
-        words.insert(0, "python")
-    first = os.path.expanduser(words[0])
-    is_python = bool(_PYTHON.fullmatch(os.path.basename(first)))
-    chosen = interpreters.named(request.python) if request.python else None
-    path = processes.child_environment(chosen or processes.own_python())["PATH"]
-    program = shutil.which(project / first if os.path.dirname(first) else first, path=path)
-    if is_python and not os.path.dirname(first):
-        program = chosen or program or interpreters.named(None, for_training=True)
-    if program is None:
-        raise InputError(f"{words[0]} is not a program that can be run from {project}.")
-    if is_python:
-        words[0] = python = os.path.abspath(program)
-        if processes.FROZEN and python == processes.own_python():
-            raise InputError("Choose the Python that your script runs in, with --python.")
-    else:
-        beside = shutil.which("python", path=os.path.dirname(os.path.abspath(program)))
-        python = chosen or beside or shutil.which("python") or processes.own_python()
-    return Command(words, str(project), variables), python
 
 
 def _placeholder_values(

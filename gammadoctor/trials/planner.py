@@ -6,8 +6,10 @@ from dataclasses import replace
 from functools import partial
 
 from gammadoctor.diagnosis.probe.survey import Survey
-from gammadoctor.jobs import control, probing, progress
+from gammadoctor.jobs import control, progress
 from gammadoctor.jobs.job import Job
+from gammadoctor.jobs.probing import running
+from gammadoctor.jobs.probing.probe import Probe
 from gammadoctor.jobs.progress import Progress
 from gammadoctor.model.diagnosis import Fix
 from gammadoctor.model.settings import ENTERED, Setting
@@ -54,7 +56,7 @@ def preparer(now: Progress) -> launching.Prepare:
 
 
 def _from_probe(job: Job) -> list[Fix]:
-    recording = probing.record(probing.Probe(job.environment, job.python, workers=1))
+    recording = running.record(Probe(job.environment, job.python, workers=1, thorough=False))
     if not recording.played:
         return []
     episodes = recording.played[0]

@@ -83,6 +83,7 @@ class MainWindow(QMainWindow):
         from gammadoctor.ui.probe.page import ProbePage
 
         page = ProbePage()
+        page.probed.connect(self._diagnose_again)
         page.launch_wanted.connect(self.launch)
         return self._added(page)
 
@@ -173,9 +174,16 @@ class MainWindow(QMainWindow):
         for entry in self.runs.selected()[:1] if name == "Horizon" and has_runs else ():
             if entry.diagnosis.horizon is not None:
                 self.horizon.follow(entry.key, entry.diagnosis.horizon)
+        if name == "Probe":
+            selected = self.runs.selected() if has_runs else ()
+            self.probe.setup.offer_run(selected[0].diagnosis if selected else None)
         self.pages.setCurrentWidget(getattr(self, name.lower()))
         if name == "Runs":
             self.runs.list.setFocus()
+
+    def _diagnose_again(self) -> None:
+        if self.desk.has_runs:
+            self.desk.follower.rediagnose()
 
     def _show_again(self) -> None:
         self.show_page(self._page)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import importlib.util
+import os
 import sys
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ def load(reference: str) -> Any:
     """What `file.py:name` or `module:name` names. A file can import its neighbours."""
     where, _, name = reference.rpartition(":")
     if not where.endswith(".py"):
-        return getattr(importlib.import_module(where), name)
+        return getattr(_imported(where), name)
     path = Path(where).resolve()
     module_name = f"{path.stem}_{abs(hash(path))}"  # The file may be called random.py.
     if module_name not in sys.modules:
@@ -34,7 +35,17 @@ def load(reference: str) -> Any:
 def make_env(env: dict[str, Any]) -> gym.Env[Any, Any]:
     """`env` has the `name`, its `kwargs`, and `max_episode_steps` or None."""
     name, limit = env["name"], env["max_episode_steps"]
-    if not name.rpartition(":")[0].endswith(".py"):
+    if not (where := name.rpartition(":")[0]).endswith(".py"):
+        if where:
+            _imported(where)
         return gym.make(name, max_episode_steps=limit, **env["kwargs"])
     made: gym.Env[Any, Any] = load(name)(**env["kwargs"])
     return gym.wrappers.TimeLimit(made, limit) if limit else made
+
+
+def _imported(module: str) -> Any:
+    """Import a module that the user named, as Python would: from the working folder first."""
+    top = Path(module.partition(".")[0])
+    if (top.is_dir() or top.with_suffix(".py").is_file()) and sys.path[0] != os.getcwd():
+        sys.path.insert(0, os.getcwd())
+    return importlib.import_module(module)

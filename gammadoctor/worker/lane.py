@@ -18,7 +18,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from . import console, frozen_code, protocol, tickets
+from . import children, console, frozen_code, protocol, tickets
 from .command import runner
 from .protocol import Status
 
@@ -38,17 +38,17 @@ class _Lane:
         return self._signalled or (self._job / "stop").exists() or not self._job.exists()
 
     def is_needless(self) -> bool:
-        return self.told_to_stop() or not self._waiting()
+        return self.told_to_stop() or not self._waiting(protocol.read_json(self._job / "job.json"))
 
     def work_through(self) -> None:
         busy_at = time.monotonic()
         while not self.told_to_stop():
-            if waiting := self._waiting():
+            job = protocol.read_json(self._job / "job.json")
+            if waiting := self._waiting(job):
                 if not any(self.take(run, (protocol.QUEUED,)) for run in waiting):
                     time.sleep(0.1)
                 busy_at = time.monotonic()
                 continue
-            job = protocol.read_json(self._job / "job.json")
             is_more_to_come = job.get("search") and job["planning"]
             if not (self._tuned and is_more_to_come) or (
                 time.monotonic() > busy_at + _LINGERING_SECONDS
@@ -56,9 +56,9 @@ class _Lane:
                 return
             time.sleep(0.05)
 
-    def _waiting(self) -> list[Path]:
-        runs = protocol.read_json(self._job / "job.json").get("runs", ())
-        return [self._job / run for run in runs if _state(self._job / run) == protocol.QUEUED]
+    def _waiting(self, job: dict[str, Any]) -> list[Path]:
+        runs = (self._job / run for run in job.get("runs", ()))
+        return [run for run in runs if _state(run) == protocol.QUEUED]
 
     def take(self, run: Path, states: tuple[str, ...]) -> bool:
         """Train the run unless another lane has it."""
@@ -129,6 +129,7 @@ class _Lane:
 def main(folder: str, device: str, task: str = "") -> None:
     job = Path(folder)
     faulthandler.enable()
+    children.end_with_this_process()
     lane = _Lane(job, device)
     if task:  # A requeued task finds its own run left unfinished.
         run = job / protocol.read_json(job / "job.json")["runs"][int(task)]

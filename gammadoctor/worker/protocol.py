@@ -22,9 +22,6 @@ DROPPED = "dropped"  # A search has given it up, by putting a file of this name 
 
 DISK_IS_FULL = "The disk is full. Free some space, then resume."
 
-# How a probed episode ended.
-TERMINATED, TRUNCATED, CUT = range(3)
-
 Settings = dict[str, Any]
 
 

@@ -13,14 +13,15 @@ _HERE = os.path.dirname(os.path.abspath(__file__))
 _PACKAGE = "gammadoctor_worker"
 _MODULES = {
     "inspect": "inspection",
-    "probe": "probe",
+    "probe": "probe.session",
     "train": "lane",
     "rehearse": "command.runner",
 }
 
 
 def main(arguments: "list[str]") -> None:
-    sys.path[:] = [os.getcwd(), *(entry for entry in sys.path if entry != _HERE)]
+    # The working folder comes last, lest a random.py or a mujoco.py in it be taken for the library.
+    sys.path[:] = [*(entry for entry in sys.path if entry != _HERE), os.getcwd()]
     spec = importlib.util.spec_from_file_location(_PACKAGE, os.path.join(_HERE, "__init__.py"))
     assert spec is not None
     sys.modules[_PACKAGE] = importlib.util.module_from_spec(spec)

@@ -114,6 +114,7 @@ def callbacks(spec: Spec) -> list[BaseCallback]:
     """The recorder first, then the remedies that the settings ask for."""
     settings, env = spec["settings"], spec["env"]
     more = {"env": env["name"], "max_episode_steps": env["max_episode_steps"], "seed": spec["seed"]}
+    more |= {"env_kwargs": str(env["kwargs"])} if env["kwargs"] else {}
     return [Recorder(**settings, **more), *remedies(settings, spec["steps"])]
 
 
@@ -130,7 +131,7 @@ def remedies(settings: dict[str, Any], steps: int, uncounted: int = 0) -> list[B
     return found
 
 
-def _noise_period(model: Any) -> int:
+def noise_period(model: Any) -> int:
     """Count the steps for which gSDE holds its noise in training: at most a rollout."""
     rollout = model.n_steps if hasattr(model, "rollout_buffer") else model.train_freq[0]
     return int(min(rollout, model.sde_sample_freq) if model.sde_sample_freq > 0 else rollout)
@@ -152,7 +153,7 @@ def evaluate(
     owed = [len(range(index, episodes, width)) for index in range(width)]
     greedy, returns, cut = spec["settings"]["algo"] in ("dqn", "td3", "ddpg"), [], 0
     seen: Any = envs.reset()
-    redraws = itertools.cycle([True] + [False] * (_noise_period(model) - 1))
+    redraws = itertools.cycle([True] + [False] * (noise_period(model) - 1))
     while any(owed) and cut < MOST_CUT_EPISODES:
         if model.use_sde and next(redraws):
             model.policy.reset_noise(width)  # type: ignore[operator]

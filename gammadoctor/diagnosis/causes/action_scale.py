@@ -5,14 +5,16 @@ from collections.abc import Iterator
 from gammadoctor.diagnosis.cause import Cause, Remedy
 from gammadoctor.diagnosis.symptom import Examination
 
+RESCALE = Remedy(
+    "rescale_actions",
+    "Rescale the actions to [-1, 1]",
+    "Declare bounds of -1 and 1, and map them to the real range inside the environment, as "
+    "gymnasium.wrappers.RescaleAction does. Make the real range no wider than the task needs.",
+)
+
 
 def _prescribe(_: Examination) -> Iterator[Remedy]:
-    yield Remedy(
-        "rescale_actions",
-        "Rescale the actions to [-1, 1]",
-        "Declare bounds of -1 and 1, and map them to the real range inside the environment, as "
-        "gymnasium.wrappers.RescaleAction does. Make the real range no wider than the task needs.",
-    )
+    yield RESCALE
 
 
 CAUSE = Cause(

@@ -6,15 +6,17 @@ from gammadoctor.diagnosis.cause import Cause, Remedy
 from gammadoctor.diagnosis.symptom import Examination
 from gammadoctor.model.signals import SignalName
 
+MEND = Remedy(
+    "mend_episode_end",
+    "Mend the reset or the done flag",
+    "Step the environment by hand after a reset, and see which condition ends the episode. "
+    "Usual causes are a start that already counts as a failure, a limit in the wrong unit, "
+    "and a flag that reset does not clear. No setting of the learner can help.",
+)
+
 
 def _prescribe(_: Examination) -> Iterator[Remedy]:
-    yield Remedy(
-        "mend_episode_end",
-        "Mend the reset or the done flag",
-        "Step the environment by hand after a reset, and see which condition ends the episode. "
-        "Usual causes are a start that already counts as a failure, a limit in the wrong unit, "
-        "and a flag that reset does not clear. No setting of the learner can help.",
-    )
+    yield MEND
 
 
 CAUSE = Cause(

@@ -6,6 +6,13 @@ from gammadoctor.diagnosis.cause import Cause, Remedy
 from gammadoctor.diagnosis.symptom import Examination
 from gammadoctor.diagnosis.symptoms import episodes
 
+ADD_LIMIT = Remedy(
+    "add_time_limit",
+    "Give episodes a time limit",
+    "End each episode after a fixed number of steps, as a truncation and not as a "
+    "failure. Check also that the conditions for success and failure can be met.",
+)
+
 
 def _prescribe(examination: Examination) -> Iterator[Remedy]:
     if examination[episodes.completions_are_capped]:
@@ -16,12 +23,7 @@ def _prescribe(examination: Examination) -> Iterator[Remedy]:
             "the one that the model emits. A cut completion never reaches its answer.",
         )
     else:
-        yield Remedy(
-            "add_time_limit",
-            "Give episodes a time limit",
-            "End each episode after a fixed number of steps, as a truncation and not as a "
-            "failure. Check also that the conditions for success and failure can be met.",
-        )
+        yield ADD_LIMIT
 
 
 CAUSE = Cause(

@@ -6,15 +6,17 @@ from gammadoctor.diagnosis import remedies
 from gammadoctor.diagnosis.cause import Cause, Remedy
 from gammadoctor.diagnosis.symptom import Examination
 
+BY_HAND = Remedy(
+    "scale_observations",
+    "Scale the inputs yourself",
+    "Bring each to about ±1 in the environment. Take the logarithm of one that spans many "
+    "powers of ten.",
+)
+
 
 def _prescribe(_: Examination) -> Iterator[Remedy]:
     yield remedies.normalise_observations()
-    yield Remedy(
-        "scale_observations",
-        "Scale the inputs yourself",
-        "Bring each to about ±1 in the environment. Take the logarithm of one that spans many "
-        "powers of ten.",
-    )
+    yield BY_HAND
 
 
 CAUSE = Cause(

@@ -1,12 +1,14 @@
 """What one policy's rewards are like: the facts that hold at any gamma, and those at one."""
 
+import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from gammadoctor.discount import recurrences
 from gammadoctor.discount.traces import Trace
-from gammadoctor.model.episodes import Episodes
+from gammadoctor.model.episodes import Episodes, Flags
 from gammadoctor.model.run import Floats
 
 CLIP = 10.0  # VecNormalize's default.
@@ -31,14 +33,28 @@ class AtGamma:
     clipped: tuple[float, float] | None
 
 
+def lead(one: Floats, other: Floats) -> float:
+    """Count the standard errors by which one sample's mean is above the other's."""
+    gap = float(one.mean() - other.mean())
+    if abs(gap) <= 1e-9 * abs(one.mean()):
+        return 0.0
+    # One episode shows nothing of its spread, so it is given the other's.
+    spreads = [each.var(ddof=1) for each in (one, other) if len(each) > 1] or [math.inf]
+    error = math.sqrt(spreads[0] / len(one) + spreads[-1] / len(other))
+    return gap / error if error else math.copysign(math.inf, gap)
+
+
 class Rewards:
-    """Attributes:
-    density: The share of steps that pay anything.
-    delay: Where rewards are rare, the typical steps until an episode's first.
+    """One policy's rewards.
+
+    Attributes:
+        density: The share of steps that pay anything.
+        delay: Where rewards are rare, the typical steps until an episode's first.
     """
 
     def __init__(self, episodes: Episodes) -> None:
         self.episodes, self.values = episodes, episodes.rewards.clip(-1e100, 1e100)
+        self.name, self._returns = episodes.policy, dict[float, Floats]()
         self._terminated = episodes.terminated.astype(float)
         ordered = np.sort(self.values)
         self._sizes = np.sort(np.abs(ordered))
@@ -58,9 +74,50 @@ class Rewards:
             )
             self.delay = float(np.median(prizes[firsts] - episodes.bounds[owners]))
 
+    @cached_property
+    def mean_length(self) -> float:
+        return float(self.episodes.lengths.mean())
+
+    @cached_property
+    def lasts(self) -> Floats:
+        """The reward of each episode's last step."""
+        return self.values[self.episodes.bounds[1:] - 1]
+
+    @cached_property
+    def paid_share(self) -> float:
+        """The share of steps with a positive reward, leaving out each episode's last."""
+        paid = np.count_nonzero(self.values > 0) - np.count_nonzero(self.lasts > 0)
+        return float(paid / max(1, len(self.values) - len(self.episodes)))
+
+    @cached_property
+    def trace(self) -> Trace:
+        return self.trace_of(self.name, self.values)
+
+    def trace_of(self, name: str, values: Floats) -> Trace:
+        """Average the first episodes' values by step. That trace's return is their mean return."""
+        count = int(self.episodes.bounds.searchsorted(len(values)))
+        return Trace(
+            name, np.bincount(self.episodes.steps[: len(values)], values).astype(float) / count
+        )
+
+    def returns_of(self, values: Floats, gamma: float) -> Floats:
+        """Discount the first episodes' values as if they were their rewards."""
+        bounds = self.episodes.bounds
+        return recurrences.returns(values, bounds[bounds <= len(values)], float(gamma))[0]
+
+    def only(self, kept: Flags) -> "Rewards":
+        return self if kept.all() else Rewards(self.episodes.only(kept))
+
+    def returns(self, gamma: float) -> Floats:
+        """Return each episode's return from its first step."""
+        if gamma not in self._returns:
+            self._keep(gamma, self.returns_of(self.values, gamma))
+        return self._returns[gamma]
+
     def at(self, gamma: float, lam: float) -> AtGamma:
         bounds = self.episodes.bounds
         returns, mean, rms = recurrences.returns(self.values, bounds, float(gamma))
+        self._keep(gamma, returns)
         divisor = recurrences.normaliser_scale(self.values, bounds, float(gamma))
         cut = self._sizes[self._sizes.searchsorted(CLIP * divisor, "right") :]
         clipped = (float(cut[0]), float(cut[-1])) if len(cut) else None
@@ -76,11 +133,9 @@ class Rewards:
         table = np.array(rows).T
         return table[0], table[1:]
 
-    def mean_trace(self) -> Trace:
-        """The mean reward of each step, whose return at any gamma is the mean return."""
-        episodes = self.episodes
-        steps = np.arange(len(self.values)) - np.repeat(episodes.bounds[:-1], episodes.lengths)
-        return Trace(episodes.policy, np.bincount(steps, self.values).astype(float) / len(episodes))
+    def _keep(self, gamma: float, returns: Floats) -> None:
+        """Keep those of the latest gamma, and the undiscounted ones."""
+        self._returns = {k: v for k, v in self._returns.items() if k == 1} | {gamma: returns}
 
     def _spread(self, gamma: float, lam: float, value: float) -> float:
         bounds = self.episodes.bounds

@@ -1,21 +1,51 @@
-"""The gammas at which the discounted objective prefers a policy with the lower true return."""
+"""Where the discounted objective prefers the wrong policy.
 
-from collections.abc import Sequence
+The true goal is success where the environment reports it, and else the undiscounted return.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
 from itertools import combinations, pairwise
 
 import numpy as np
 
-from gammadoctor.diagnosis.probe.measures import Rewards
-from gammadoctor.discount.traces import crossovers
+from gammadoctor.diagnosis.probe.measures import Rewards, lead
+from gammadoctor.discount.traces import crossovers, reigns
+from gammadoctor.model.episodes import Flags
+
+# Of the larger return. Lazy policies that are all poor differ by less, for no reason that matters.
+FAR_BETTER = 0.25
+# Of an episode's length. To take this much longer over the same end is no matter of chance.
+DAWDLING, LASTING = 2.0, 1.5
+MOSTLY, SELDOM = 0.8, 0.2
+# Of all steps. With fewer that pay, going on has nothing to offer.
+FEW_PAID = 0.05
+# Of the size of an episode's earlier rewards.
+PRIZE, WORSENED = 3.0, 0.1
+
+_LEAST_EPISODES = 3
+_GAMMAS = np.append(1 - np.geomspace(1, 1e-4, 60), 1)
+
+
+class Way(StrEnum):
+    """How a policy comes to be preferred."""
+
+    IMPATIENCE = "impatience"  # It is paid sooner, and less.
+    DYING = "dying"
+    ENDING = "ending"  # Sooner, and nothing shows whether that is to win or to lose.
+    STALLING = "stalling"  # It does not finish.
+    DAWDLING = "dawdling"  # It is paid for finishing late.
 
 
 @dataclass(frozen=True)
 class Misranking:
-    """Between two gammas, `preferred` has the higher discounted return, and `better` the true.
+    """Between two gammas, `preferred` has the higher discounted return, and `better` the true goal.
 
     Attributes:
-        clear: Their true returns differ by more than two standard errors.
+        clear: They differ in the true goal by more than two standard errors.
     """
 
     low: float
@@ -25,20 +55,168 @@ class Misranking:
     clear: bool
 
 
+@dataclass(frozen=True, eq=False)
+class Lure:
+    """A way to do badly, which at some gammas beats every policy that was seen to do better.
+
+    Attributes:
+        is_sure: The evidence shows that `bad` is bad, and that `good` is a fair rival.
+    """
+
+    way: Way
+    bad: Sequence[Rewards]
+    good: Sequence[Rewards]
+    is_sure: bool
+
+    @cached_property
+    def ranges(self) -> list[tuple[float, float]]:
+        """List the ranges of gamma in which it wins."""
+        if not (self.bad and self.good):
+            return []
+        bad, good = _ever_best(self.bad), _ever_best(self.good)
+        found: list[tuple[float, float]] = []
+        for each in reigns([policy.trace for policy in (*bad, *good)]):
+            if each.winners and max(each.winners) < len(bad):
+                low = found.pop()[0] if found and found[-1][1] == each.low else each.low
+                found.append((low, each.high))
+        return found
+
+    def range_around(self, gamma: float) -> tuple[float, float] | None:
+        return next((e for e in self.ranges if e[0] <= gamma < e[1] or gamma == e[1] == 1), None)
+
+    def leaders(self, gamma: float) -> tuple[Rewards, Rewards]:
+        """Return the best of the bad, and the best of the good."""
+        bad, good = (max(e, key=lambda p: p.returns(gamma).mean()) for e in (self.bad, self.good))
+        return bad, good
+
+    def is_clear(self, gamma: float) -> bool:
+        bad, good = self.leaders(gamma)
+        return abs(lead(bad.returns(gamma), good.returns(gamma))) > 2
+
+
 def misrankings(policies: Sequence[Rewards]) -> list[Misranking]:
+    """Set each two policies against each other."""
     found = []
-    totals = {each: each.at(1.0, 1.0).returns for each in policies}
     for pair in combinations(policies, 2):
-        worse, better = sorted(pair, key=lambda each: totals[each].mean())
-        gap = totals[better].mean() - totals[worse].mean()
-        error = np.hypot(
-            *(totals[each].std() / max(1, len(totals[each]) - 1) ** 0.5 for each in pair)
-        )
-        if gap <= 1e-12 * abs(totals[better].mean()):
-            continue
-        lead, gammas = crossovers(worse.mean_trace(), better.mean_trace())
-        names = worse.episodes.policy, better.episodes.policy
-        for number, (low, high) in enumerate(pairwise([0.0, *gammas, 1.0])):
-            if lead * (-1) ** number > 0:
-                found.append(Misranking(low, high, *names, bool(gap > 2 * error)))
+        if margin := _true_lead(*pair):
+            better, worse = pair if margin > 0 else pair[::-1]
+            first, gammas = crossovers(worse.trace, better.trace)
+            found += [
+                Misranking(low, high, worse.name, better.name, abs(margin) > 2)
+                for number, (low, high) in enumerate(pairwise([0.0, *gammas, 1.0]))
+                if first * (-1) ** number > 0
+            ]
     return found
+
+
+def lures(policies: Sequence[Rewards]) -> list[Lure]:
+    """Find the ways of doing badly that win at some gamma. Every episode must be whole."""
+    is_told = any(each.episodes.succeeded is not None for each in policies)
+    wins = {each: _successes(each, is_told) for each in policies}
+    finishers = [
+        each.only(won) for each, won in wins.items() if won.sum() >= min(_LEAST_EPISODES, len(won))
+    ]
+    reliable = {each.name for each, won in wins.items() if won.mean() >= 0.5}
+    losers = [each.only(~won) for each, won in wins.items() if won.mean() <= SELDOM]
+    found = list(_of_finishing(finishers, losers, reliable, is_told)) if finishers else []
+    if finishers and is_told:
+        dawdlers = {each.name for each in _dawdlers(finishers)}
+        rivals = [each for each in finishers if each.name in reliable - dawdlers]
+    else:
+        found += _of_ending(policies, is_told)
+        is_suspect = any(e.way == Way.DYING and e.range_around(1) for e in found)
+        rivals = [] if is_suspect else list(policies)
+    found += _of_impatience(rivals)
+    return [each for each in found if each.ranges]
+
+
+def _true_lead(one: Rewards, other: Rewards) -> float:
+    """Count the standard errors by which one is ahead in the true goal."""
+    won = one.episodes.succeeded, other.episodes.succeeded
+    if won[0] is not None or won[1] is not None:
+        rates = [_successes(each, True).astype(float) for each in (one, other)]
+        if abs(margin := lead(*rates)) > 2:
+            return margin
+        if min(each.mean() for each in rates) >= 0.5 and (slow := _dawdlers([one, other])):
+            return math.inf if slow[0] is other else -math.inf
+    return lead(one.returns(1), other.returns(1))
+
+
+def _successes(policy: Rewards, is_told: bool) -> Flags:
+    """Say which episodes succeeded. Where nothing tells, take those that end with a prize."""
+    episodes = policy.episodes
+    if is_told:
+        return np.zeros(len(episodes), bool) if episodes.succeeded is None else episodes.succeeded
+    sizes = np.add.reduceat(np.abs(policy.values), episodes.bounds[:-1]) - np.abs(policy.lasts)
+    is_prize = policy.lasts * (episodes.lengths - 1) > PRIZE * sizes
+    return np.logical_and(episodes.terminated, is_prize)
+
+
+def _of_finishing(
+    finishers: list[Rewards], losers: list[Rewards], reliable: set[str], is_told: bool
+) -> Iterator[Lure]:
+    diers = [each for each in losers if each.episodes.terminated.mean() >= MOSTLY]
+    stallers = [each for each in losers if each not in diers]
+    paid = [each for each in stallers if each.paid_share >= MOSTLY]
+    # To beat only a policy that finishes by luck shows little, unless waiting itself is paid.
+    is_fair = any(each.name in reliable for each in finishers)
+    dawdlers = _dawdlers(finishers)
+    yield Lure(Way.DAWDLING, dawdlers, [e for e in finishers if e not in dawdlers], is_told)
+    yield Lure(Way.STALLING, paid, finishers, is_told)
+    if is_told:
+        yield Lure(Way.STALLING, [e for e in stallers if e not in paid], finishers, is_fair)
+        yield Lure(Way.DYING, diers, finishers, is_fair)
+
+
+def _dawdlers(finishers: Sequence[Rewards]) -> list[Rewards]:
+    """List those that finish far later than another, and are paid all the while."""
+    ending = [each for each in finishers if each.episodes.terminated.mean() >= 0.5]
+    soonest = min((each.mean_length for each in ending), default=0)
+    return [e for e in ending if e.mean_length >= DAWDLING * soonest and e.paid_share >= MOSTLY]
+
+
+def _of_ending(policies: Sequence[Rewards], is_told: bool) -> Iterator[Lure]:
+    """Set those that end soon against the rest. An end is a failure if the pay falls toward it."""
+    longest = max(each.mean_length for each in policies)
+    quick = [
+        each
+        for each in policies
+        if each.episodes.terminated.mean() >= MOSTLY and LASTING * each.mean_length <= longest
+    ]
+    diers = [each for each in quick if is_told or _share_ending(each, -1) >= MOSTLY]
+    unclear = [e for e in quick if e not in diers and _share_ending(e, 1) <= SELDOM]
+    paid = np.average([e.paid_share for e in policies], weights=[len(e.values) for e in policies])
+    is_costly = bool(paid < FEW_PAID)
+    yield Lure(Way.DYING, diers, [each for each in policies if each not in diers], is_costly)
+    if is_costly:
+        yield Lure(Way.ENDING, unclear, [each for each in policies if each not in quick], False)
+
+
+def _share_ending(policy: Rewards, sign: int) -> float:
+    """Return the share of episodes whose last step pays more (1) or less (-1) than their first."""
+    firsts = policy.values[policy.episodes.bounds[:-1]]
+    return float((sign * (policy.lasts - firsts) > WORSENED * np.abs(firsts)).mean())
+
+
+def _of_impatience(policies: Sequence[Rewards]) -> Iterator[Lure]:
+    best = max(policies, key=lambda each: each.returns(1).mean(), default=None)
+    if best is None:
+        return
+
+    def is_worse(policy: Rewards) -> bool:
+        own, theirs = policy.returns(1), best.returns(1)
+        if policy.episodes.kind.is_named and best.episodes.kind.is_named:
+            return lead(theirs, own) > 2
+        gap, size = theirs.mean() - own.mean(), max(abs(theirs.mean()), abs(own.mean()))
+        return lead(theirs, own) > 3 and bool(gap > FAR_BETTER * size)
+
+    bad = list(filter(is_worse, policies))
+    yield Lure(Way.IMPATIENCE, bad, [each for each in policies if each not in bad], True)
+
+
+def _ever_best(policies: Sequence[Rewards]) -> list[Rewards]:
+    """Keep those that lead the others at some gamma, as the search for crossovers is by pairs."""
+    if len(policies) == 1:
+        return list(policies)
+    leaders = np.argmax([each.trace.values(_GAMMAS) for each in policies], axis=0)
+    return [policies[at] for at in np.unique(leaders)]

@@ -1,103 +1,121 @@
 """A recording, ready to be judged at any gamma without playing it again."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-
-import numpy as np
 
 from gammadoctor.diagnosis import gate
-from gammadoctor.diagnosis.probe import ranking, rules
-from gammadoctor.diagnosis.probe.measures import AtGamma, Rewards
+from gammadoctor.diagnosis.probe.facts import LEAST_EPISODES, Facts, Found, Play, Unchecked
+from gammadoctor.diagnosis.probe.measures import AtGamma
+from gammadoctor.diagnosis.probe.rules import RULES, scale
 from gammadoctor.dialects.libraries.stable_baselines import SB3
 from gammadoctor.dialects.spell import SetUp
 from gammadoctor.discount.horizon import checked_gamma
-from gammadoctor.discount.traces import Trace
-from gammadoctor.model.algorithms import ALGORITHMS
+from gammadoctor.model.algorithms import ALGORITHMS, Algorithm
 from gammadoctor.model.diagnosis import Finding, Fix, Severity
-from gammadoctor.model.episodes import Recording
-from gammadoctor.model.run import Floats
+from gammadoctor.model.recording import Recording
 from gammadoctor.model.settings import ENTERED, Setting, Settings
 from gammadoctor.model.words import figure, literal
-
-GAMMAS = 1 - 1 / np.geomspace(1, 10_000, 25)
-LAMBDAS = (0.9, 0.95, 1.0)
 
 
 @dataclass(frozen=True, eq=False)
 class Verdict:
-    """What a probe says at one gamma. `measures` has one entry for each policy."""
+    """What a probe says at one gamma.
+
+    Attributes:
+        random: The measures of the random policy.
+        cleared: The faults that were looked for, and do not show.
+        unchecked: The faults that could not be looked for, each with why.
+    """
 
     gamma: float
     gae_lambda: float
-    measures: Sequence[AtGamma]
+    random: AtGamma
     severity: Severity
     headline: str
     cause: str | None
     findings: tuple[Finding, ...]
     fixes: tuple[Fix, ...]
     advice: tuple[str, ...]
+    cleared: Sequence[str]
+    unchecked: Mapping[str, str]
 
 
-class Survey:
+class Survey(Play):
     """The recording must hold at least one episode."""
 
     def __init__(self, recording: Recording) -> None:
-        self.recording = recording
-        self.policies = [Rewards(episodes) for episodes in recording.played]
-        self.misrankings = ranking.misrankings(self.policies) if len(self.policies) > 1 else []
+        super().__init__(recording)
+        known = recording.trained.settings
+        self.settings: Settings = {k: Setting(v, ENTERED) for k, v in known.items()}
+        if any(each.normaliser for each in recording.models):
+            self.settings = {"norm_obs": Setting(True, ENTERED), **self.settings}
+        name = str(known.get("algo") or next((e.algorithm for e in recording.models), "")).lower()
+        self.algorithm = next((v for k, v in ALGORITHMS.items() if k.lower() == name), None)
 
-    @cached_property
-    def sweep(self) -> tuple[Floats, Floats]:
-        """Of the first policy, over GAMMAS and LAMBDAS."""
-        return self.policies[0].sweep(GAMMAS, LAMBDAS)
+    @property
+    def own_gamma(self) -> float | None:
+        """That of the user's command or run, if it is known."""
+        gamma = self.recording.trained.settings.get("gamma")
+        return float(gamma) if isinstance(gamma, int | float) and 0 <= gamma <= 1 else None
 
-    @cached_property
-    def traces(self) -> list[Trace]:
-        return [policy.mean_trace() for policy in self.policies]
+    def alarms(self, gamma: float, algorithm: Algorithm | None) -> list[Found]:
+        """List the faults that such a learner would meet."""
+        facts = Facts(self, self.random.at(gamma, 1), self.settings, algorithm)
+        outcomes = (each for rule in RULES for each in rule.apply(facts))
+        return [each for each in outcomes if isinstance(each, Found) and each.is_alarm]
 
     def at(self, gamma: float, lam: float = 0.95, settings: Settings | None = None) -> Verdict:
-        """Findings and fixes for a learner with this gamma and these other settings."""
-        measures = [
-            each.at(checked_gamma(gamma), checked_gamma(lam, "GAE lambda"))
-            for each in self.policies
+        """Give the findings and fixes for a learner with this gamma and these other settings."""
+        now = self.random.at(checked_gamma(gamma), checked_gamma(lam, "GAE lambda"))
+        settings = {**self.settings, **(settings or {}), "gamma": Setting(gamma, ENTERED)}
+        facts = Facts(self, now, settings, self.algorithm)
+        outcomes = {rule.looks_for: list(rule.apply(facts)) for rule in RULES}
+        found = [each for own in outcomes.values() for each in own if isinstance(each, Found)]
+        found.sort(key=lambda each: not each.is_alarm)
+        alarms = [each for each in found if each.is_alarm]
+        unchecked = {
+            name: each.reason
+            for name, own in outcomes.items()
+            for each in own
+            if isinstance(each, Unchecked)
+        }
+        cleared = [
+            name
+            for name, own in outcomes.items()
+            if all(isinstance(each, Found) and not each.is_alarm for each in own)
         ]
-        facts = rules.Facts(self.policies[0], measures[0], self.policies[1:], self.misrankings)
-        found = [each for rule in rules.RULES if (each := rule(facts))]
-        if self.recording.images:
-            found = [each for each in found if each[0].id != "observation_scale"]
-        settings = {**(settings or {}), "gamma": Setting(gamma, ENTERED)}
-        fixes = gate.passed(
-            (remedy for _, remedies in found for remedy in remedies),
-            SetUp(SB3.spelling, ALGORITHMS["PPO"], settings),
-        )
-        alarm = next((finding for finding, _ in found if finding.severity != Severity.OK), None)
-        name, size = self.recording.environment.title, measures[0].target_rms
-        severity, said = Severity.OK, "nothing here stands in the way of training"
-        if alarm:
-            severity, said = Severity.WARNING, alarm.title[0].lower() + alarm.title[1:]
-        elif self.recording.error or len(self.policies[0].episodes) < rules.LEAST_EPISODES:
+        severity, said = Severity.OK, f"no fault shows in {len(cleared)} checks"
+        if alarms:
+            severity, said = Severity.WARNING, alarms[0].title[0].lower() + alarms[0].title[1:]
+        elif self.recording.error or len(self.random.episodes) < LEAST_EPISODES:
             severity, said = Severity.UNKNOWN, "no fault shows, but too little was played to tell"
-        advice = [
-            "A random policy shows the scale and sparsity of rewards at the start. It cannot "
-            "show a trained policy's, or the right gamma; comparing policies can."
-        ]
-        if rules.NOTABLE_TARGETS <= size < rules.LARGE_TARGETS and not alarm:
-            advice.insert(
-                0,
-                f"Targets of size {figure(size)} are within a critic's reach. Normalising may "
-                "still help as returns grow.",
-            )
-        headline = f"{name} at γ {literal(gamma)}: {said}."
-        findings = tuple(finding for finding, _ in found)
+        set_up = SetUp(SB3.spelling, self.algorithm or ALGORITHMS["PPO"], settings)
         return Verdict(
             gamma,
             lam,
-            measures,
+            now,
             severity,
-            headline,
-            alarm.id if alarm else None,
-            findings,
-            fixes,
-            tuple(advice),
+            f"{self.recording.environment.title} at γ {literal(gamma)}: {said}.",
+            alarms[0].id if alarms else None,
+            tuple(each.finding(self.longest) for each in found),
+            gate.passed((remedy for each in alarms for remedy in each.remedies), set_up),
+            () if alarms else _advice(facts),
+            cleared,
+            unchecked,
         )
+
+
+def _advice(facts: Facts) -> tuple[str, ...]:
+    limits = (
+        "A probe sees only what its policies reach. It cannot show that the task can be learned, "
+        "or "
+        "what a trained policy will find to exploit."
+    )
+    if facts.now.target_rms < scale.NOTABLE_TARGETS or facts.is_on("norm_reward"):
+        return (limits,)
+    size = figure(facts.now.target_rms)
+    return (
+        f"Targets of size {size} are within a critic's reach. Normalising may still help as "
+        "returns grow.",
+        limits,
+    )

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from gammadoctor.discount.horizon import effective_horizon
-from gammadoctor.model.words import horizon_steps, literal
+from gammadoctor.model.words import horizon_steps, literal, nines
 
 MOST_GAMMAS = 7
 _FIRST = (0.9, 0.99, 0.999)
@@ -101,9 +101,9 @@ def _standard_error(scores: Sequence[float]) -> float:
 
 
 def _nines(gamma: float) -> float:
-    return -math.log10(max(1 - gamma, 1e-5))
+    return nines(gamma, 5)
 
 
-def _gamma(nines: float) -> float:
+def _gamma(count: float) -> float:
     """Return the round gamma with about so many nines: 0.97, 0.997."""
-    return round(1 - float(f"{10**-nines:.1g}"), 6)
+    return round(1 - float(f"{10**-count:.1g}"), 6)

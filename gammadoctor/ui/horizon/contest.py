@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 from gammadoctor.discount import trace_text
 from gammadoctor.discount.traces import reigns
 from gammadoctor.model.errors import InputError
+from gammadoctor.model.words import gamma_text, nines
 from gammadoctor.report import discounting
 from gammadoctor.report.charts import Chart
 from gammadoctor.ui.kit.background import Background
@@ -50,7 +51,7 @@ class Contest(QWidget):
 
     def set_gamma(self, gamma: float) -> None:
         self._gamma, chart = gamma, self._chart
-        place = discounting.nines(gamma)
+        place = nines(gamma)
         yours = (
             [(place, f"yours, {gamma:g}")] if chart.lines and place <= chart.lines[0].x[-1] else []
         )
@@ -90,10 +91,10 @@ class Contest(QWidget):
 def _judged(text: str) -> tuple[list[str], Chart]:
     traces = trace_text.pasted(text)
     ranges = reigns(traces)
-    crossings = [(reign.high, discounting.gamma_text(reign.high)) for reign in ranges[:-1]]
+    crossings = [(reign.high, gamma_text(reign.high)) for reign in ranges[:-1]]
     # A loop's return grows without end toward γ = 1, and would flatten the rest.
     beyond = 0.35 if any(trace.loop.any() for trace in traces) else 1.5
-    end = max((discounting.nines(gamma) + beyond for gamma, _ in crossings), default=2.5)
+    end = max((nines(gamma) + beyond for gamma, _ in crossings), default=2.5)
     chart = discounting.over_gamma(
         "Return against gamma", discounting.contest_lines(traces, max(end, 1.0)), crossings
     )

@@ -7,6 +7,7 @@ from gammadoctor.discount.figures import Task
 from gammadoctor.discount.horizon import least_gamma
 from gammadoctor.model.diagnosis import Horizon
 from gammadoctor.model.errors import InputError
+from gammadoctor.model.words import gamma_text
 from gammadoctor.report import discounting
 from gammadoctor.report.outline import Table
 from gammadoctor.ui.horizon.contest import Contest
@@ -86,7 +87,7 @@ class HorizonPage(QWidget):
         if delay is None:
             self._say("Enter a reward's delay to see which gamma it needs.", "muted")
         else:
-            needed = discounting.gamma_text(least_gamma(delay, weight))
+            needed = gamma_text(least_gamma(delay, weight))
             self._say(
                 f"A reward that comes {delay:,.0f} steps late needs γ ≥ {needed} to keep "
                 f"{100 * weight:.3g}% of its worth.",

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from gammadoctor.discount.horizon import effective_horizon, gamma_for_horizon, gamma_from
 from gammadoctor.model.errors import InputError
-from gammadoctor.report.discounting import nines
+from gammadoctor.model.words import nines
 from gammadoctor.ui.kit.widgets import column, field, label, number_in, row, set_tone, slider
 
 _TICKS_A_NINE, _MOST_NINES = 100, 4

@@ -1,15 +1,16 @@
 """Runs a probe in the background and shows what came of it."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from gammadoctor.jobs import probing
-from gammadoctor.model.episodes import Recording
+from gammadoctor.jobs.probing.probe import Probe
+from gammadoctor.model.diagnosis import Diagnosis
+from gammadoctor.model.episodes import PolicyKind
 from gammadoctor.model.errors import InputError
-from gammadoctor.report import probes
+from gammadoctor.model.recording import Recording
+from gammadoctor.report.probe_charts import Charts
 from gammadoctor.trials.request import Request
 from gammadoctor.ui.kit import errors
 from gammadoctor.ui.kit.background import Background
@@ -18,24 +19,21 @@ from gammadoctor.ui.kit.widgets import button, label, row, set_tone
 from gammadoctor.ui.probe.results import ProbeResults
 from gammadoctor.ui.probe.setup import ProbeSetup
 
-if TYPE_CHECKING:
-    from gammadoctor.diagnosis.probe.survey import Survey
-
-_Played = tuple[Recording, "tuple[Survey, probes.Charts] | None"]
+_Played = tuple[Recording, Charts | None]
 
 
 class ProbePage(QWidget):
     launch_wanted = Signal(object)  # A Request.
+    probed = Signal()  # Its findings may bear on the open runs.
     _progressed = Signal(int, int)
 
     def __init__(self) -> None:
         super().__init__()
         self.setup, self.results = ProbeSetup(), ProbeResults()
         self._empty = label(
-            "Choose an environment and press Probe.\n\nIt plays a few random episodes, and shows "
-            "the "
-            "scale, density and delay of the rewards\nat every gamma, before you spend any time "
-            "on training.",
+            "Choose an environment, or your own training command, and press Probe.\n\nIt tests "
+            "the code, plays random and lazy policies, and shows what the reward\npays for at "
+            "every gamma, before you spend any time on training.",
             "note",
         )
         self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -71,12 +69,15 @@ class ProbePage(QWidget):
             self._fail(error)
             return
         self._cancelled, self._python = False, probe.python
-        self.setup.where.remember()
+        if probe.environment:
+            self.setup.where.remember()
         self.setup.show_busy(True)
         self._show_progress(0, probe.episodes)
-        self.playing.run(partial(self._play, probe))
+        self.playing.run(partial(self._play, probe, self.setup.run))
 
-    def _play(self, probe: probing.Probe) -> _Played:
+    def _play(self, probe: Probe, run: Diagnosis | None) -> _Played:
+        from gammadoctor import api
+
         told = -1
 
         def keep_going(done: int, total: int) -> bool:
@@ -85,19 +86,19 @@ class ProbePage(QWidget):
                 self._progressed.emit(told := done, total)
             return not self._cancelled
 
-        recording = probing.record(probe, keep_going)
-        if not recording.played:
+        recording, survey = api.probe(probe, run, keep_going)
+        if survey is None:
             return recording, None
-        from gammadoctor.diagnosis.probe.survey import Survey
-
-        survey = Survey(recording)
-        survey.at(0.99)  # Loads the compiled code here, not in the GUI thread.
-        return recording, (survey, probes.Charts(survey))
+        models = (each for each in survey.policies if each.episodes.kind == PolicyKind.GREEDY)
+        charts = Charts(survey, next(models, survey.random))
+        charts.at(survey.at(0.99).random)  # Loads the compiled code here, not in the GUI thread.
+        return recording, charts
 
     def _show_progress(self, done: int, total: int) -> None:
         self.setup.progress.setRange(0, total if done else 0)
         self.setup.progress.setValue(done)
-        self._say(f"{done:,} of {total:,} episodes", "")
+        said = f"{done:,} of {total:,} episodes" if done else "Starting…"
+        self._say("Testing its code, and looking for rare rewards…" if done == total else said, "")
 
     def show_played(self, played: _Played) -> None:
         self.recording, found = played
@@ -110,7 +111,8 @@ class ProbePage(QWidget):
             "bad" if self.recording.error else "warn" if said else "",
         )
         if found:
-            self.results.show_survey(*found)
+            self.results.show_survey(found)
+            self.probed.emit()
         self._stack.setCurrentWidget(self.results if found else self._empty)
 
     def _fail(self, error: Exception) -> None:
@@ -130,11 +132,14 @@ class ProbePage(QWidget):
     def _launch(self, kind: str) -> None:
         verdict, survey = self.results.verdict, self.results.survey
         if verdict is not None and survey is not None:
+            trained, is_own = survey.recording.trained, verdict.gamma == survey.own_gamma
             self.launch_wanted.emit(
                 Request(
                     kind,
-                    environment=survey.recording.environment,
-                    settings={"gamma": verdict.gamma},
+                    command=trained.words,
+                    project=trained.project or None,
+                    environment=None if trained.words else survey.recording.environment,
+                    settings={} if is_own and trained.words else {"gamma": verdict.gamma},
                     offered=verdict.fixes,
                     python=self._python,
                 )

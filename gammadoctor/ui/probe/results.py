@@ -6,16 +6,18 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from gammadoctor.report import phrases, probes
-from gammadoctor.report.outline import Table
+from gammadoctor.report.probe_charts import Charts
 from gammadoctor.ui.fix_bar import FixBar
 from gammadoctor.ui.kit import theme
 from gammadoctor.ui.kit.figure import Figure
 from gammadoctor.ui.kit.gamma_control import GammaControl
 from gammadoctor.ui.kit.reader import Reader
-from gammadoctor.ui.kit.widgets import button, card, column, label, row, set_tone
+from gammadoctor.ui.kit.widgets import STRETCH, button, card, choice, column, label, row, set_tone
 
 if TYPE_CHECKING:  # It imports Numba.
     from gammadoctor.diagnosis.probe.survey import Survey, Verdict
+
+_MOST_FIGURES = 6
 
 
 class ProbeResults(QWidget):
@@ -36,44 +38,62 @@ class ProbeResults(QWidget):
         self.sweep = button("Find the gamma by training…", self._sweep, "link")
         said = row((self.headline, 1), self.sweep)
         self._card = card(column(self.gamma, said, self.fix, spacing=6))
-        names = "Returns", "Value targets", "Normalised rewards", "Advantage spread", "Policies"
-        self.figures = [Figure(name) for name in names]
-        self.details = Reader("Measurements, findings and fixes")
-        grid = QGridLayout()
-        grid.setSpacing(8)
-        for number, figure in enumerate(self.figures[:4]):
-            grid.addWidget(figure, number // 2, number % 2)
-            grid.setColumnStretch(number % 2, 1)
-            grid.setRowStretch(number // 2, 1)
-        side = column((self.figures[4], 1), (card(column(self.details)), 1))
-        self.setLayout(column(self._card, (row((grid, 5), (side, 3)), 1)))
+        self.policy = choice("Policy in the plots")
+        self.policy.setMinimumWidth(170)
+        self.figures = [Figure(f"Probe plot {number + 1}") for number in range(_MOST_FIGURES)]
+        self.details = Reader("Findings, fixes and measurements")
+        self._grid = QGridLayout()
+        self._grid.setSpacing(8)
+        for number, figure in enumerate(self.figures):
+            self._grid.addWidget(figure, number // 2, number % 2)
+            self._grid.setColumnStretch(number % 2, 1)
+            self._grid.setRowStretch(number // 2, 1)
+        plots = column(row(label("Plots of"), self.policy, STRETCH), (self._grid, 1), spacing=4)
+        self.setLayout(column(self._card, (row((card(column(self.details)), 4), (plots, 5)), 1)))
         self.gamma.changed.connect(self._judge)
+        self.policy.activated.connect(self._show_policy)
         self.fix.launch_wanted.connect(self.launch_wanted)
 
-    def show_survey(self, survey: "Survey", charts: probes.Charts) -> None:
-        self.survey, self._charts = survey, charts
+    def show_survey(self, charts: Charts) -> None:
+        survey = self.survey = charts.survey
+        self._charts = charts
         self.gamma.set_step_seconds(survey.recording.step_seconds)
-        self.figures[4].setVisible(len(survey.policies) > 1)
-        self._judge(self.gamma.value)
+        self.policy.clear()
+        self.policy.addItems([each.name for each in survey.policies])
+        self.policy.setCurrentIndex(survey.policies.index(charts.policy))
+        self.details.verticalScrollBar().setValue(0)
+        self.gamma.set_value(self.gamma.value if survey.own_gamma is None else survey.own_gamma)
+
+    def _show_policy(self, number: int) -> None:
+        if self.survey:
+            self._charts = Charts(self.survey, self.survey.policies[number])
+            self._judge(self.gamma.value)
 
     def _sweep(self) -> None:
         self.launch_wanted.emit("sweep")
 
     def _judge(self, gamma: float) -> None:
-        if self.survey is None:
+        if (survey := self.survey) is None:
             return
-        verdict = self.verdict = self.survey.at(gamma)
+        verdict = self.verdict = survey.at(gamma)
         self.headline.setText(f"{phrases.SEVERITY_MARKS[verdict.severity]}  {verdict.headline}")
         set_tone(self._card, theme.tone(verdict.severity))
         self.fix.show_fixes(verdict.fixes)
-        for figure, chart in zip(self.figures, self._charts.at(verdict), strict=False):
-            figure.show_chart(chart)
-        episodes = self.survey.policies[0].episodes
-        facts = Table(
-            (f"{len(episodes):,} {episodes.policy} episodes", ""),
-            probes.fact_rows(self.survey, verdict),
-        )
-        self.details.show_blocks(
-            [*probes.of_ranking(self.survey), facts, *probes.of_conclusions(self.survey, verdict)],
-            keep_place=True,
-        )
+        policy = self._charts.policy
+        now = verdict.random if policy is survey.random else policy.at(gamma, verdict.gae_lambda)
+        charts = self._charts.at(now)
+        for number, figure in enumerate(self.figures):
+            figure.setVisible(number < len(charts))
+            if number < len(charts):
+                figure.show_chart(charts[number])
+        blocks = [
+            *probes.of_subject(survey),
+            *probes.of_conclusions(verdict),
+            *probes.of_gamma(survey),
+            *probes.of_policies(survey, gamma),
+            *probes.of_terms(survey, [policy], gamma),
+            *probes.of_critics([policy], [gamma]),
+            *probes.of_measures(policy, now, verdict.gae_lambda),
+            *probes.of_checks(survey, verdict),
+        ]
+        self.details.show_blocks(blocks, keep_place=True)

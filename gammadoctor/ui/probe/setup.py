@@ -2,16 +2,20 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QFileDialog, QFrame, QWidget
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QCheckBox, QFileDialog, QFrame, QWidget
 
 from gammadoctor import typed
-from gammadoctor.jobs.probing import MOST_EPISODES, MOST_STEPS, Probe
+from gammadoctor.jobs.probing.probe import MOST_EPISODES, MOST_STEPS, Probe
+from gammadoctor.model.diagnosis import Diagnosis
+from gammadoctor.trials import proposal
 from gammadoctor.ui.environment_form import EnvironmentForm
+from gammadoctor.ui.jobs.command_form import CommandForm
 from gammadoctor.ui.kit.widgets import (
     STRETCH,
     button,
     card,
+    choice,
     column,
     field,
     form,
@@ -23,10 +27,15 @@ from gammadoctor.ui.kit.widgets import (
 
 class ProbeSetup(QFrame):
     start_wanted, cancel_wanted = Signal(), Signal()
+    _run: Diagnosis | None
 
     def __init__(self) -> None:
         super().__init__()
-        self.where = EnvironmentForm(self)
+        self.where, self.command = EnvironmentForm(self), CommandForm(self)
+        self.source = choice("What to probe", ("An environment", "What your command trains on"))
+        self.of_run, self._run = QCheckBox(), None
+        self.of_run.setToolTip("Judge it for that run's settings, and add to its diagnosis.")
+        self.of_run.hide()
         self.where.name.setEditText("Pendulum-v1")
         self.episodes, self.seed = field("Episodes", "20"), field("Seed", "0")
         self.max_steps, self.max_seconds = field("Step cap", "20,000"), field("Time cap", "60")
@@ -36,8 +45,14 @@ class ProbeSetup(QFrame):
         self.cancel = button("Cancel", self.cancel_wanted.emit)
         self.progress = progress_bar("Episodes played")
         self.status = label(kind="note", wrap=True)
-        fields = form(
-            *self.where.rows(),
+        own, (*bare, python) = self.command.rows(), self.where.rows()
+        self._own_rows = range(1, 1 + len(own))
+        self._bare_rows = range(self._own_rows.stop, self._own_rows.stop + len(bare))
+        self._fields = form(
+            ("Probe", self.source),
+            *own,
+            *bare,
+            python,
             ("Episodes", self.episodes),
             ("Seed", self.seed),
             (
@@ -56,11 +71,18 @@ class ProbeSetup(QFrame):
             ),
         )
         warning = label(
-            "Loading a checkpoint runs code in it. Choose only one that you trust.",
+            "Loading a checkpoint runs code in it, so choose only one that you trust. Of the "
+            "normaliser beside it, only the numbers are read.",
             "small",
             wrap=True,
         )
-        parts = fields, label("Compare with other policies", "heading"), others, warning
+        parts = (
+            self.of_run,
+            self._fields,
+            label("Compare with other policies", "heading"),
+            others,
+            warning,
+        )
         self._column = column(
             *parts, row((self.start, 1), self.cancel), self.progress, self.status, STRETCH
         )
@@ -69,19 +91,40 @@ class ProbeSetup(QFrame):
         for edit in (
             self.where.name.lineEdit(),
             self.where.kwargs,
+            self.command.command,
             self.where.limit,
             self.episodes,
             self.seed,
         ):
             if edit is not None:
                 edit.returnPressed.connect(self.start.click)
+        self.source.currentIndexChanged.connect(self._show_source)
+        self.command.python_proposed.connect(self.where.set_interpreter)
+        self.of_run.toggled.connect(self._take_from_the_run)
+        self._show_source()
         self.show_busy(False)
+
+    @property
+    def run(self) -> Diagnosis | None:
+        """The run that the user says was trained on this environment."""
+        return self._run if self.of_run.isChecked() else None
+
+    def offer_run(self, run: Diagnosis | None) -> None:
+        if run is None or self._run is None or run.run.key != self._run.run.key:
+            self.of_run.setChecked(False)
+        self._run = run
+        name = self.fontMetrics().elidedText(
+            run.run.name if run else "", Qt.TextElideMode.ElideLeft, 150
+        )
+        self.of_run.setText(f"For the open run, {name.replace('&', '&&')}")
+        self.of_run.setVisible(run is not None)
 
     def probe(self) -> Probe:
         checkpoint = self.checkpoint.text().strip()
         seconds = typed.whole_number(self.max_seconds.text(), "The time cap", 1, 86_400)
+        is_own = self.source.currentIndex() == 1
         return Probe(
-            self.where.environment(),
+            None if is_own else self.where.environment(),
             self.where.interpreter(),
             typed.whole_number(self.episodes.text(), "Episodes", 1, MOST_EPISODES),
             typed.whole_number(self.seed.text(), "The seed", 0, 2**31),
@@ -94,6 +137,8 @@ class ProbeSetup(QFrame):
             typed.whole_number(self.max_steps.text(), "The step cap", 1, MOST_STEPS),
             seconds,
             hang_seconds=max(15, seconds / 4),
+            command=self.command.words() if is_own else (),
+            project=self.command.project.text().strip() if is_own else None,
         )
 
     def add_under_status(self, widget: QWidget) -> None:
@@ -103,6 +148,20 @@ class ProbeSetup(QFrame):
         self.start.setEnabled(not busy)
         self.cancel.setVisible(busy)
         self.progress.setVisible(busy)
+
+    def _show_source(self) -> None:
+        for number, rows in enumerate((self._bare_rows, self._own_rows)):
+            for each in rows:
+                self._fields.setRowVisible(each, number == self.source.currentIndex())
+
+    def _take_from_the_run(self) -> None:
+        if self.run is None:
+            return
+        if proposed := proposal.for_run(self.run):
+            self.command.show_proposal(proposed)
+        named = self.run.settings.get("env")
+        self.where.name.setEditText(str(named.value) if named else "")
+        self.source.setCurrentIndex(int(bool(proposed) or not named))
 
     def _choose_function(self) -> None:
         if path := QFileDialog.getOpenFileName(

@@ -11,7 +11,7 @@ from types import ModuleType
 from typing import Any
 
 from .. import frozen_code, protocol
-from . import gym_wrappers
+from . import gym_wrappers, probing
 from .context import Context
 from .overlay import Overlay, is_under
 from .redirection import Redirection, unredirected
@@ -60,6 +60,8 @@ def install() -> None:
     elif command["changes"]:
         for name in ("gymnasium", "gym"):
             actions[name] = lambda gym: gym_wrappers.install(gym, context, spec)
+    if probing.is_wanted(context):
+        actions["gymnasium"] = lambda gym: probing.install(gym, context)
     redirection.install()
     if not context.is_confined:
         sys.addaudithook(redirection.refuse_stray_write)

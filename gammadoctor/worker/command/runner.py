@@ -16,7 +16,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from .. import console, protocol
+from .. import children, console, protocol
 from ..protocol import CommandSpec, Status
 from . import sandbox, workspace
 from .context import Context
@@ -120,9 +120,7 @@ def _started(
             subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
             process.wait()
         return
-    # Its input ends when this process does, even by SIGKILL.
-    watchdog = ["/bin/sh", "-c", 'read -r _; kill -KILL "-$0" 2>/dev/null', str(process.pid)]
-    with process, subprocess.Popen(watchdog, stdin=subprocess.PIPE, start_new_session=True):
+    with process, children.watchdog(process.pid):
         try:
             yield process
         finally:

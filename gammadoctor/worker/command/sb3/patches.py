@@ -19,9 +19,11 @@ from stable_baselines3.common.utils import set_random_seed
 from ... import frozen_code
 from ...protocol import Spec
 from ...raw_return import RawReturn
+from .. import probing
 from ..context import Context
 from . import call_sites, changes, environments
 from .learning import Learning
+from .probing import Probing
 from .rehearsing import Rehearsing
 
 _LIBRARIES = ("stable_baselines3", "sb3_contrib", "sbx")
@@ -42,7 +44,11 @@ class _Patches:
         self._numbers: weakref.WeakKeyDictionary[Any, int] = weakref.WeakKeyDictionary()
         self._built = itertools.count()
         self._is_rehearsal = spec["command"]["rehearsal"]
-        self._training = Rehearsing(context) if self._is_rehearsal else Learning(context, spec)
+        self._training: Probing | Rehearsing | Learning
+        if probing.is_wanted(context):
+            self._training = Probing(context)
+        else:
+            self._training = Rehearsing(context) if self._is_rehearsal else Learning(context, spec)
 
     def wrap(self, algorithm: Any) -> None:
         """Wrap a class and all below it. The user's own subclasses call on the library's."""

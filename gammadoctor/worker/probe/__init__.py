@@ -1,0 +1,1 @@
+"""Plays an environment and tests its code. It records; the app judges."""

@@ -1,6 +1,6 @@
 """Probes every standard Gymnasium environment, and lists each fault that it is blamed for.
 
-usage: python benchmarks/probe_standard.py [SEED ...]   (3 minutes a seed; needs gymnasium[mujoco,box2d])
+usage: python benchmarks/probe_standard.py [SEED ...]        (needs gymnasium[mujoco,box2d])
 
 It exits with 1 if a fault is not among those that the environment is known to have.
 """
@@ -21,7 +21,13 @@ InvertedPendulum-v5 Pusher-v5 Reacher-v5 Swimmer-v5 Walker2d-v5
 KNOWN = {
     "MountainCar-v0": "no_signal",
     **dict.fromkeys(
-        ("Pendulum-v1", "CliffWalking-v1", "CliffWalkingSlippery-v1", "Taxi-v4", "HumanoidStandup-v5"),
+        (
+            "Pendulum-v1",
+            "CliffWalking-v1",
+            "CliffWalkingSlippery-v1",
+            "Taxi-v4",
+            "HumanoidStandup-v5",
+        ),
         "reward_scale",
     ),
 }

@@ -65,6 +65,7 @@ class Toy(gym.Env):
         actions = {
             "hang": lambda: time.sleep(600),
             "die": lambda: os._exit(9),
+            "exit": lambda: os._exit(0),
             "nan": lambda: np.nan,
             "print": lambda: print("{noise"),
         }

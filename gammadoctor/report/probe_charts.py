@@ -20,7 +20,7 @@ if TYPE_CHECKING:  # They import Numba.
 GAMMAS = 1 - 1 / np.geomspace(1, 10_000, 25)
 LAMBDAS = (0.9, 0.95, 1.0)
 _BINS = 24
-_MOST_POLICIES = 6
+_MOST_POLICIES = 5
 
 
 class Charts:
@@ -40,30 +40,28 @@ class Charts:
         terms.sort(key=lambda each: -np.abs(each.rewards).sum())
         self._terms = discounting.contest_lines(terms[: len(COLOURS)], 4)
 
-    def at(self, now: "AtGamma") -> list[Chart]:
-        """List six charts at most, those that this policy has something for."""
-        mark = [(now.gamma, literal(now.gamma))]
+    def of_returns(self, now: "AtGamma") -> list[Chart]:
+        """Chart what is paid for, leaving out what this policy has nothing for."""
         stats = ", ".join(f"{name} {figure(value)}" for name, value in summary(now.returns).items())
-        scaled = replace(
-            self._rewards,
-            x=self._rewards.x / now.divisor,
-            label=f"divided by {figure(now.divisor)}",
-        )
-        clips = [(edge, "clip") for edge in (-10.0, 10.0) if scaled.x[0] < edge < scaled.x[-1]]
+        mean = [(float(now.returns.mean()), "mean")]
         found = [
-            discounting.over_gamma("Mean return of the leading policies", self._policies, mark),
-            Chart(
-                "Return from the first step",
-                [histogram(now.returns, stats)],
-                marks=[(float(now.returns.mean()), "mean")],
-            ),
+            discounting.over_gamma("Mean return by policy", self._policies, _mark(now)),
             self._critic(now.gamma),
-            discounting.over_gamma("Return of each reward term", self._terms, mark),
-            discounting.over_gamma("Size of the value targets", self._sizes, mark, True),
-            Chart("Rewards after normalising", [scaled], marks=clips),
-            discounting.over_gamma("Advantage spread", self._spreads, mark, True),
+            discounting.over_gamma("Return by reward term", self._terms, _mark(now)),
+            Chart("Return from the first step", [histogram(now.returns, stats)], marks=mean),
         ]
-        return [each for each in found if each.lines][:6]
+        return [each for each in found if each.lines]
+
+    def of_scale(self, now: "AtGamma") -> list[Chart]:
+        """Chart the sizes that a learner would meet."""
+        label = f"divided by {figure(now.divisor)}"
+        scaled = replace(self._rewards, x=self._rewards.x / now.divisor, label=label)
+        clips = [(edge, "clip") for edge in (-10.0, 10.0) if scaled.x[0] < edge < scaled.x[-1]]
+        return [
+            discounting.over_gamma("Size of the value targets", self._sizes, _mark(now), True),
+            Chart("Rewards after normalising", [scaled], marks=clips),
+            discounting.over_gamma("Advantage spread", self._spreads, _mark(now), True),
+        ]
 
     @cached_property
     def _rivals(self) -> list["Rewards"]:
@@ -97,6 +95,10 @@ class Charts:
             )
         ]
         return Chart("Critic against return", lines, "step of the episode")
+
+
+def _mark(now: "AtGamma") -> list[tuple[float, str]]:
+    return [(now.gamma, literal(now.gamma))]
 
 
 def histogram(values: Floats, label: str = "", colour: int = 0) -> Line:

@@ -50,7 +50,7 @@ def of_subject(survey: "Survey") -> Iterator[Block]:
     recording = survey.recording
     if not recording.trained.words:
         return
-    said = f"As {shlex.join(recording.trained.words)} builds it: {' → '.join(recording.layers)}."
+    said = f"As your command builds it: {' → '.join(recording.layers)}."
     settings = recording.trained.settings
     if normalised := [word for name, word in _NORMALISED.items() if settings.get(name)]:
         said += f" It normalises its {' and '.join(normalised)}; the figures here are raw."

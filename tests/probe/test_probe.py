@@ -1,12 +1,17 @@
 """Probing real and toy environments in child processes."""
 
+import contextlib
+import os
 import sys
+import time
 
 import gymnasium as gym
 import numpy as np
+import psutil
 import pytest
 
-from gammadoctor.jobs import probing
+from gammadoctor.jobs.probing import running
+from gammadoctor.jobs.probing.probe import Probe
 from gammadoctor.model.environment import Environment
 from gammadoctor.runtime import interpreters
 from tests.environments import FILE
@@ -40,7 +45,7 @@ def test_cartpole_and_acrobot_get_no_alarm_of_scale(cli):
 
 @pytest.mark.parametrize("gamma", [0.99, 1])
 def test_mountain_car_has_no_signal_and_gamma_is_never_lowered(cli, gamma):
-    result = cli.json("probe", "MountainCar-v0", "--gamma", gamma, "--episodes", 4)
+    result = cli.json("probe", "MountainCar-v0", "--gamma", gamma, "--max-seconds", 1)
     assert result["cause"] == "no_signal"
     assert result["returns"][0]["max"] == pytest.approx(-86.6 if gamma < 1 else -200, abs=0.01)
     assert all(fix["changes"].get("gamma", 1) >= gamma for fix in result["fixes"])
@@ -48,8 +53,8 @@ def test_mountain_car_has_no_signal_and_gamma_is_never_lowered(cli, gamma):
 
 def test_it_repeats_whatever_the_number_of_workers():
     def rewards(**options):
-        probe = probing.Probe(Environment("Pendulum-v1"), sys.executable, episodes=4, **options)
-        return probing.record(probe).played[0].rewards
+        probe = Probe(Environment("Pendulum-v1"), sys.executable, episodes=4, **options)
+        return running.record(probe).played[0].rewards
 
     assert np.array_equal(rewards(workers=1), rewards(workers=2))
     assert not np.array_equal(rewards(workers=1), rewards(workers=1, seed=9))
@@ -65,10 +70,10 @@ def test_a_late_reward_asks_for_a_higher_gamma(cli):
 
 
 def test_a_time_limit_reported_as_termination(cli):
-    result = cli.json("probe", *toy(ends="terminated"))
+    result = cli.json("probe", *toy(ends="terminated"), "--episodes", 3)
     finding = result["findings"][ids(result).index("time_limit_as_termination")]
     assert "worth 100, not 63.4" in finding["evidence"]
-    assert "time_limit_as_termination" not in ids(cli.json("probe", *toy()))
+    assert "time_limit_as_termination" not in ids(cli.json("probe", *toy(), "--episodes", 3))
 
 
 def test_dense_endless_rewards_ask_for_a_lower_gamma(cli):
@@ -90,7 +95,10 @@ def test_policies_are_ranked_against_their_true_return(cli):
 
 
 def test_a_continuing_environment_is_cut_and_says_so(cli):
-    for cap in (["--max-steps", 50], ["--max-seconds", 1, "--max-steps", "10M"]):
+    for cap in (
+        ["--max-steps", 50, "--max-seconds", 2],
+        ["--max-seconds", 1, "--max-steps", "10M"],
+    ):
         result = cli.json("probe", *toy(length=0, space="dict"), "--episodes", 2, *cap)
         assert result["policies"][0]["cut"] == result["episodes"]
         assert "cut" in result["notices"][-1]["message"]
@@ -102,6 +110,7 @@ def test_a_continuing_environment_is_cut_and_says_so(cli):
         ("raise", "the arm broke", "in misbehave"),
         ("hang", "hangs", "in misbehave"),
         ("die", "exit status 9", ""),
+        ("exit", "ended its process", ""),
         ("nan", "nan at step 5", ""),
     ],
 )
@@ -115,8 +124,10 @@ def test_a_fault_is_explained_and_finished_episodes_are_kept(cli, fault, said, s
 
 def test_prints_do_not_reach_the_result(cli):
     assert (
-        cli.json("probe", *toy(fault="print"), "--max-episode-steps", 7)["policies"][0]["lengths"]
-        == [7] * 20
+        cli.json("probe", *toy(fault="print"), "--max-episode-steps", 7, "--episodes", 2)[
+            "policies"
+        ][0]["lengths"]
+        == [7] * 2
     )
 
 
@@ -139,9 +150,36 @@ def test_a_module_in_the_working_folder_may_share_a_name_with_the_workers(
     assert cli.json("probe", "environments:Mine-v0", "--python", sys.executable)["episodes"] == 20
 
 
+@pytest.mark.parametrize("name", ["random", "gymnasium"])
+def test_a_file_in_the_working_folder_does_not_replace_a_library(cli, tmp_path, monkeypatch, name):
+    (tmp_path / f"{name}.py").write_text("raise SystemExit('it ran')")
+    monkeypatch.chdir(tmp_path)
+    assert cli.json("probe", "CartPole-v1", "--workers", 1)["error"] is None
+
+
+@pytest.mark.parametrize(("end", "is_apart"), [("raise ValueError", True), ("os._exit(3)", False)])
+def test_a_simulator_does_not_outlive_the_probe(cli, tmp_path, end, is_apart):
+    if os.name != "posix" and not is_apart:
+        pytest.skip("needs process groups")
+    (tmp_path / "sim.py").write_text(
+        "import os, subprocess, sys\n"
+        "def make():\n"
+        "    words = [sys.executable, '-c', 'import time; time.sleep(60)']\n"
+        f"    child = subprocess.Popen(words, start_new_session={is_apart})\n"
+        f"    with open({str(tmp_path / 'pid')!r}, 'w') as file: file.write(str(child.pid))\n"
+        f"    {end}\n"
+    )
+    cli.refusal("probe", f"{tmp_path}/sim.py:make", "--workers", 1)
+    with contextlib.suppress(psutil.NoSuchProcess):
+        child, deadline = psutil.Process(int((tmp_path / "pid").read_text())), time.time() + 10
+        while child.status() != psutil.STATUS_ZOMBIE:
+            assert time.time() < deadline
+            time.sleep(0.05)
+
+
 def test_cancelling_keeps_what_was_played():
-    probe = probing.Probe(Environment("Pendulum-v1"), sys.executable, episodes=100_000)
-    recording = probing.record(probe, lambda done, _: done < 2)
+    probe = Probe(Environment("Pendulum-v1"), sys.executable, episodes=100_000)
+    recording = running.record(probe, lambda done, _: done < 2)
     assert 2 <= len(recording.played[0]) < 100_000
     assert "cancelled" in recording.notices[0]
 

@@ -198,9 +198,10 @@ def test_a_checkpoint_can_be_probed_when_it_is_named(cli, tmp_path):
     result = cli.json(
         "probe", "CartPole-v1", "--checkpoint", model, "--episodes", 2, "--workers", 1
     )
-    assert [(each["name"], each["episodes"]) for each in result["policies"]] == [
+    assert [(each["name"], each["episodes"]) for each in result["policies"][:3]] == [
         ("random", 2),
         ("model", 2),
+        ("model, sampled", 2),
     ]
 
 

@@ -1,17 +1,21 @@
 """The probe, horizon and jobs pages."""
 
 import os
+import shutil
 
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
 from gammadoctor.folders import resource
-from gammadoctor.jobs import probing
+from gammadoctor.jobs.probing import running
 from gammadoctor.ui.environment_form import pairs
+from gammadoctor.ui.jobs.launch import LaunchDialog
 from gammadoctor.ui.kit.notify import notify
 from gammadoctor.ui.main_window import MainWindow
 from tests.environments import FILE
+from tests.probe.tasks import FILE as TASKS
+from tests.probe.test_commands import OWN_LOOP
 from tests.ui.conftest import SLOW_MS
 
 
@@ -33,14 +37,49 @@ def probed(window, qtbot, name, kwargs=""):
 def test_the_slider_judges_the_same_recording_again(window, qtbot, monkeypatch):
     results = probed(window, qtbot, "Pendulum-v1").results
     assert "too large" in results.headline.text() and results.fix.isVisible()
-    monkeypatch.setattr(probing, "record", None)
+    monkeypatch.setattr(running, "record", None)
     results.gamma.slider.setValue(100)
     assert (results.verdict.gamma, results.verdict.cause, results.gamma.seconds.text()) == (
         0.9,
         None,
         "0.5",
     )
-    assert results.figures[0].plot.chart.lines[0].label.startswith("mean -5")
+    assert results.figures[1].plot.chart.lines[0].label.startswith("mean -5")
+
+
+def test_the_plots_show_the_chosen_policy_and_its_reward_terms(window, qtbot):
+    results = probed(window, qtbot, f"{TASKS}:Tank").results
+    before = results.figures[2].plot.chart.lines[0].label
+    qtbot.keyClick(results.policy, Qt.Key.Key_Down)
+    assert results.policy.currentText() == "do nothing"
+    assert results.figures[2].plot.chart.lines[0].label != before
+    assert "wear_cost" in [each.label for each in results.figures[1].plot.chart.lines]
+    assert "episodes of “do nothing”" in results.details.toPlainText()
+    results.view.setCurrentIndex(1)
+    assert results.figures[0].plot.chart.title == "Size of the value targets"
+
+
+def test_a_command_is_probed_for_the_open_run_and_swept(window, drop, qtbot, tmp_path):
+    project = shutil.copytree(resource("demo") / "pendulum-gamma-0.3", tmp_path / "runs/a").parents[
+        1
+    ]
+    (project / "train.py").write_text(OWN_LOOP)
+    drop(project / "runs")
+    window.show_page("Probe")
+    setup = window.probe.setup
+    setup.of_run.click()
+    assert setup.command.command.text() == "python train.py" and setup.command.command.isVisible()
+    setup.start.click()
+    qtbot.waitUntil(lambda: not window.probe.playing.busy, timeout=SLOW_MS)
+    assert "Tank at γ 0.3: observations share one array" in window.probe.results.headline.text()
+
+    def findings():
+        return [each.id for each in window.runs.selected()[0].diagnosis.findings]
+
+    qtbot.waitUntil(lambda: "observation_aliased" in findings(), timeout=SLOW_MS)
+    window.probe.results.sweep.click()
+    request = window.findChild(LaunchDialog).request()
+    assert (request.kind, request.command, request.gammas) == ("sweep", ["python", "train.py"], [])
 
 
 def test_a_crash_is_explained_and_its_episodes_are_shown(window, qtbot):

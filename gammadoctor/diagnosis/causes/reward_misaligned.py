@@ -1,6 +1,7 @@
 """The reward pays for something other than the task."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from gammadoctor.diagnosis import remedies
 from gammadoctor.diagnosis.cause import Cause, Remedy
@@ -26,11 +27,20 @@ PAY_FOR_LIVING = Remedy(
 )
 
 
+def hurry(gamma: float, lower: float) -> Remedy:
+    reason = (
+        "Dawdling then earns less than finishing now. Judge this by the success rate and the "
+        "episodes' length: the raw return will fall, as it is what pays for dawdling."
+    )
+    return replace(remedies.move_gamma(gamma, lower, ""), reason=reason)
+
+
 def _prescribe(examination: Examination) -> Iterator[Remedy]:
     run = examination.features
     if examination[task.success_falls_alone]:
         yield PAY_FOR_FINISHING
-        yield from remedies.lower_gamma(run.gamma, "Dawdling then earns less than finishing now.")
+        if lower := remedies.next_rung(run.gamma, up=False):
+            yield hurry(run.gamma, lower)
     else:
         yield PAY_FOR_LIVING
 

@@ -60,11 +60,13 @@ class Play:
 
     @cached_property
     def delay(self) -> float | None:
-        """Where rewards are rare, the steps that the best policy to meet one waits for it."""
-        slow = {e.name for lure in self.lures if lure.way == ranking.Way.DAWDLING for e in lure.bad}
-        waiting = [e for e in self.policies if e.delay is not None and e.name not in slow]
+        """Where rewards are rare, the steps in which the quickest policy reaches the best's."""
+        waiting = [each for each in self.policies if each.delay is not None]
         best = max(waiting, key=lambda each: each.returns(1).mean(), default=None)
-        return best.delay if best else None
+        if best is None:
+            return None
+        waits = (each.wait_for(each.values / best.prize >= 0.5) for each in self.policies)
+        return min((each for each in waits if each is not None), default=best.delay)
 
     @cached_property
     def is_featureless(self) -> bool:

@@ -37,7 +37,7 @@ def allowed(delay: float | None, lures: Sequence[Lure]) -> GammaRange:
     for lure in (each for each in lures if each.is_sure and each.is_clear(1)):
         for low, high in lure.ranges:
             bad, good = lure.leaders(1 if high == 1 else (low + high) / 2)
-            reason = f"“{bad.name}” beats the better “{good.name}”"
+            reason = f"{bad.mention} beats the better {good.mention}"
             if high == 1:
                 highs.append(Bound(low, reason + f" by {lure.way}" * (lure.way != Way.IMPATIENCE)))
             elif lure.is_clear((low + high) / 2):

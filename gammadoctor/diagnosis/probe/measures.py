@@ -48,11 +48,14 @@ class Rewards:
     """One policy's rewards.
 
     Attributes:
+        mention: Its name within a sentence.
         density: The share of steps that pay anything.
         delay: Where rewards are rare, the typical steps until an episode's first.
+        prize: The reward of the greatest size.
     """
 
-    def __init__(self, episodes: Episodes) -> None:
+    def __init__(self, episodes: Episodes, which: str = "") -> None:
+        self.mention = f"“{episodes.policy}”" + f" ({which})" * bool(which)
         self.episodes, self.values = episodes, episodes.rewards.clip(-1e100, 1e100)
         self.name, self._returns = episodes.policy, dict[float, Floats]()
         self._terminated = episodes.terminated.astype(float)
@@ -63,16 +66,18 @@ class Rewards:
         )
         self.density = np.count_nonzero(ordered) / len(ordered)
         # A prize may stand out from a small cost at every step, as well as from nothing.
-        prizes = np.flatnonzero(np.abs(self.values) > 10 * abs(self.usual))
-        self.delay: float | None = None
-        if (
-            0 < len(prizes) <= SPARSE * len(ordered)
-            and (self.values == self.usual).mean() >= 1 - SPARSE
-        ):
-            owners, firsts = np.unique(
-                episodes.bounds.searchsorted(prizes, "right") - 1, return_index=True
-            )
-            self.delay = float(np.median(prizes[firsts] - episodes.bounds[owners]))
+        is_prize = np.abs(self.values) > 10 * abs(self.usual)
+        is_sparse = (
+            0 < is_prize.mean() <= SPARSE and (self.values == self.usual).mean() >= 1 - SPARSE
+        )
+        self.delay = self.wait_for(is_prize) if is_sparse else None
+        self.prize = max(self.least, self.greatest, key=abs)
+
+    def wait_for(self, is_reached: Flags) -> float | None:
+        """Return the typical step at which an episode first has one of these; None if none does."""
+        steps, bounds = np.flatnonzero(is_reached), self.episodes.bounds
+        owners, firsts = np.unique(bounds.searchsorted(steps, "right") - 1, return_index=True)
+        return float(np.median(steps[firsts] - bounds[owners])) if len(steps) else None
 
     @cached_property
     def mean_length(self) -> float:
@@ -105,8 +110,9 @@ class Rewards:
         bounds = self.episodes.bounds
         return recurrences.returns(values, bounds[bounds <= len(values)], float(gamma))[0]
 
-    def only(self, kept: Flags) -> "Rewards":
-        return self if kept.all() else Rewards(self.episodes.only(kept))
+    def only(self, kept: Flags, which: str = "") -> "Rewards":
+        """Keep some episodes. `which` says what they share."""
+        return self if kept.all() else Rewards(self.episodes.only(kept), which)
 
     def returns(self, gamma: float) -> Floats:
         """Return each episode's return from its first step."""

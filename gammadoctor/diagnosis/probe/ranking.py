@@ -40,6 +40,9 @@ class Way(StrEnum):
     DAWDLING = "dawdling"  # It is paid for finishing late.
 
 
+_WAITING = (Way.STALLING, Way.DAWDLING)
+
+
 @dataclass(frozen=True)
 class Misranking:
     """Between two gammas, `preferred` has the higher discounted return, and `better` the true goal.
@@ -114,19 +117,28 @@ def lures(policies: Sequence[Rewards]) -> list[Lure]:
     is_told = any(each.episodes.succeeded is not None for each in policies)
     wins = {each: _successes(each, is_told) for each in policies}
     finishers = [
-        each.only(won) for each, won in wins.items() if won.sum() >= min(_LEAST_EPISODES, len(won))
+        each.only(won, "when it finishes")
+        for each, won in wins.items()
+        if won.sum() >= min(_LEAST_EPISODES, len(won))
     ]
     reliable = {each.name for each, won in wins.items() if won.mean() >= 0.5}
-    losers = [each.only(~won) for each, won in wins.items() if won.mean() <= SELDOM]
+    losers = [
+        each.only(~won, "when it does not finish")
+        for each, won in wins.items()
+        if won.mean() <= SELDOM
+    ]
     found = list(_of_finishing(finishers, losers, reliable, is_told)) if finishers else []
     if finishers and is_told:
         dawdlers = {each.name for each in _dawdlers(finishers)}
         rivals = [each for each in finishers if each.name in reliable - dawdlers]
     else:
         found += _of_ending(policies, is_told)
-        is_suspect = any(e.way == Way.DYING and e.range_around(1) for e in found)
-        rivals = [] if is_suspect else list(policies)
-    found += _of_impatience(rivals)
+        diers = _diers(policies, is_told)
+        is_suspect = max(policies, key=lambda each: each.returns(1).mean()) in diers
+        waiters = {each.name for lure in found if lure.way in _WAITING for each in lure.bad}
+        rivals = [] if is_suspect else [each for each in policies if each.name not in waiters]
+    # Beside one that ends, the undiscounted return of one that never does is only the probe's cap.
+    found += _of_impatience([each for each in rivals if not each.episodes.cut.any()] or rivals)
     return [each for each in found if each.ranges]
 
 
@@ -149,7 +161,7 @@ def _successes(policy: Rewards, is_told: bool) -> Flags:
         return np.zeros(len(episodes), bool) if episodes.succeeded is None else episodes.succeeded
     sizes = np.add.reduceat(np.abs(policy.values), episodes.bounds[:-1]) - np.abs(policy.lasts)
     is_prize = policy.lasts * (episodes.lengths - 1) > PRIZE * sizes
-    return np.logical_and(episodes.terminated, is_prize)
+    return np.asarray(episodes.terminated & is_prize)
 
 
 def _of_finishing(
@@ -175,20 +187,25 @@ def _dawdlers(finishers: Sequence[Rewards]) -> list[Rewards]:
     return [e for e in ending if e.mean_length >= DAWDLING * soonest and e.paid_share >= MOSTLY]
 
 
-def _of_ending(policies: Sequence[Rewards], is_told: bool) -> Iterator[Lure]:
-    """Set those that end soon against the rest. An end is a failure if the pay falls toward it."""
+def _quick(policies: Sequence[Rewards]) -> list[Rewards]:
+    """List those that end, and far sooner than another."""
     longest = max(each.mean_length for each in policies)
-    quick = [
-        each
-        for each in policies
-        if each.episodes.terminated.mean() >= MOSTLY and LASTING * each.mean_length <= longest
-    ]
-    diers = [each for each in quick if is_told or _share_ending(each, -1) >= MOSTLY]
+    ending = (each for each in policies if each.episodes.terminated.mean() >= MOSTLY)
+    return [each for each in ending if LASTING * each.mean_length <= longest]
+
+
+def _diers(policies: Sequence[Rewards], is_told: bool) -> list[Rewards]:
+    """List those that fail soon. Unless told, an end is a failure if the pay falls toward it."""
+    return [each for each in _quick(policies) if is_told or _share_ending(each, -1) >= MOSTLY]
+
+
+def _of_ending(policies: Sequence[Rewards], is_told: bool) -> Iterator[Lure]:
+    """Where every step costs, set those that end soon against the rest."""
+    quick, diers = _quick(policies), _diers(policies, is_told)
     unclear = [e for e in quick if e not in diers and _share_ending(e, 1) <= SELDOM]
     paid = np.average([e.paid_share for e in policies], weights=[len(e.values) for e in policies])
-    is_costly = bool(paid < FEW_PAID)
-    yield Lure(Way.DYING, diers, [each for each in policies if each not in diers], is_costly)
-    if is_costly:
+    if paid < FEW_PAID:
+        yield Lure(Way.DYING, diers, [each for each in policies if each not in diers], True)
         yield Lure(Way.ENDING, unclear, [each for each in policies if each not in quick], False)
 
 

@@ -51,7 +51,9 @@ def record(probe: Probe, keep_going: Callable[[int, int], bool] = lambda *_: Tru
                     processes.kill(psutil.Process(worker.pid))
                 worker.wait()
         found = reading.recording(folder, probe, spec)
-        error, details = ("", "") if cancelled else _error(folder, probe, codes)
+        overlay = str(folder.parent.parent / "files" / folder.parent.name / folder.name)
+        said = ("", "") if cancelled else _error(folder, probe, codes)
+        error, details = (each.replace(overlay, "") for each in said)  # The user's own paths.
     if error and not found.played and probe.python != processes.own_python():
         interpreters.inspect(probe.python).require(interpreters.FOR_PROBING)  # The likelier cause.
     because = "it was cancelled" if cancelled else "of the error" if error else ""

@@ -46,7 +46,7 @@ class Figure(QFrame):
         )
         entries = [
             f'<span style="white-space:pre"><b style="color:{colours[line.colour % len(colours)]}">'
-            f"{_SWATCHES.get(line.style, '━')}</b>&nbsp;{escape(line.label[:70])}</span>"
+            f"{_SWATCHES.get(line.style, '━')}</b>&nbsp;{_unbroken(line.label[:70])}</span>"
             for line in lines[:_MOST_IN_LEGEND]
         ]
         if len(lines) > _MOST_IN_LEGEND:
@@ -54,3 +54,8 @@ class Figure(QFrame):
         if any(len(trace.thinner.gaps) for trace in self.plot.traces):
             entries.append(f'<b style="color:{theme.current().bad}">×</b> NaN or infinite')
         self._legend.setText(" &nbsp; ".join(entries))
+
+
+def _unbroken(name: str) -> str:
+    """Escape a name, and keep a short one on one line."""
+    return escape(name).replace(" ", "&nbsp;") if len(name) < 30 else escape(name)

@@ -91,7 +91,7 @@ class ProbePage(QWidget):
             return recording, None
         models = (each for each in survey.policies if each.episodes.kind == PolicyKind.GREEDY)
         charts = Charts(survey, next(models, survey.random))
-        charts.at(survey.at(0.99).random)  # Loads the compiled code here, not in the GUI thread.
+        charts.of_returns(survey.at(0.99).random)  # Loads compiled code, off the GUI thread.
         return recording, charts
 
     def _show_progress(self, done: int, total: int) -> None:

@@ -1,11 +1,14 @@
 """What a probe found. Everything here follows the gamma control, with nothing played again."""
 
+from collections.abc import Sequence
+from itertools import zip_longest
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QGridLayout, QWidget
+from PySide6.QtWidgets import QGridLayout, QTabBar, QWidget
 
 from gammadoctor.report import phrases, probes
+from gammadoctor.report.charts import Chart
 from gammadoctor.report.probe_charts import Charts
 from gammadoctor.ui.fix_bar import FixBar
 from gammadoctor.ui.kit import theme
@@ -17,7 +20,12 @@ from gammadoctor.ui.kit.widgets import STRETCH, button, card, choice, column, la
 if TYPE_CHECKING:  # It imports Numba.
     from gammadoctor.diagnosis.probe.survey import Survey, Verdict
 
-_MOST_FIGURES = 6
+# By the number of charts: each one's row and column, and how many of each it spans.
+_PLACES = {
+    2: [(0, 0, 1, 2), (1, 0, 1, 2)],
+    3: [(0, 0, 1, 2), (1, 0, 1, 1), (1, 1, 1, 1)],
+    4: [(0, 0, 1, 1), (0, 1, 1, 1), (1, 0, 1, 1), (1, 1, 1, 1)],
+}
 
 
 class ProbeResults(QWidget):
@@ -40,15 +48,21 @@ class ProbeResults(QWidget):
         self._card = card(column(self.gamma, said, self.fix, spacing=6))
         self.policy = choice("Policy in the plots")
         self.policy.setMinimumWidth(170)
-        self.figures = [Figure(f"Probe plot {number + 1}") for number in range(_MOST_FIGURES)]
+        self.figures = [Figure(f"Probe plot {number + 1}") for number in range(max(_PLACES))]
         self.details = Reader("Findings, fixes and measurements")
         self._grid = QGridLayout()
         self._grid.setSpacing(8)
-        for number, figure in enumerate(self.figures):
-            self._grid.addWidget(figure, number // 2, number % 2)
-            self._grid.setColumnStretch(number % 2, 1)
-            self._grid.setRowStretch(number // 2, 1)
-        plots = column(row(label("Plots of"), self.policy, STRETCH), (self._grid, 1), spacing=4)
+        for number in range(2):
+            self._grid.setColumnStretch(number, 1)
+            self._grid.setRowStretch(number, 1)
+        self._shown = 0
+        self.view = QTabBar()
+        self.view.setDrawBase(False)
+        for name in ("What it pays for", "Scale"):
+            self.view.addTab(name)
+        self.view.currentChanged.connect(self._judge_again)
+        choices = row(self.view, STRETCH, label("Policy"), self.policy)
+        plots = column(choices, (self._grid, 1), spacing=4)
         self.setLayout(column(self._card, (row((card(column(self.details)), 4), (plots, 5)), 1)))
         self.gamma.changed.connect(self._judge)
         self.policy.activated.connect(self._show_policy)
@@ -67,7 +81,10 @@ class ProbeResults(QWidget):
     def _show_policy(self, number: int) -> None:
         if self.survey:
             self._charts = Charts(self.survey, self.survey.policies[number])
-            self._judge(self.gamma.value)
+            self._judge_again()
+
+    def _judge_again(self) -> None:
+        self._judge(self.gamma.value)
 
     def _sweep(self) -> None:
         self.launch_wanted.emit("sweep")
@@ -81,11 +98,8 @@ class ProbeResults(QWidget):
         self.fix.show_fixes(verdict.fixes)
         policy = self._charts.policy
         now = verdict.random if policy is survey.random else policy.at(gamma, verdict.gae_lambda)
-        charts = self._charts.at(now)
-        for number, figure in enumerate(self.figures):
-            figure.setVisible(number < len(charts))
-            if number < len(charts):
-                figure.show_chart(charts[number])
+        is_scale = self.view.currentIndex() == 1
+        self._show_charts(self._charts.of_scale(now) if is_scale else self._charts.of_returns(now))
         blocks = [
             *probes.of_subject(survey),
             *probes.of_conclusions(verdict),
@@ -97,3 +111,14 @@ class ProbeResults(QWidget):
             *probes.of_checks(survey, verdict),
         ]
         self.details.show_blocks(blocks, keep_place=True)
+
+    def _show_charts(self, charts: Sequence[Chart]) -> None:
+        if len(charts) != self._shown:
+            self._shown = len(charts)
+            for figure, place in zip_longest(self.figures, _PLACES[len(charts)]):
+                self._grid.removeWidget(figure)
+                if place:
+                    self._grid.addWidget(figure, *place)
+                figure.setVisible(bool(place))
+        for figure, chart in zip(self.figures, charts, strict=False):
+            figure.show_chart(chart)

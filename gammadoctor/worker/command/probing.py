@@ -105,8 +105,9 @@ def _vector_layers() -> list[Any]:
 def _subject(env: Any, vectors: list[Any]) -> Any:
     from ..probe.subject import Subject
 
-    subject = Subject(env, env, copies=bool(vectors))
-    for name in (type(each).__name__ for each in vectors[:-1]):
+    names = [type(each).__name__ for each in vectors]
+    subject = Subject(env, env, outer=names[-1:], copies=bool(vectors))
+    for name in names[:-1]:
         if name in ("NormalizeObservation", "NormalizeReward"):
             subject.settings["norm_obs" if "Observation" in name else "norm_reward"] = True
         elif name not in _SEEN_THROUGH:

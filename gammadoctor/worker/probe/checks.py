@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import math
 import re
 import warnings
@@ -18,7 +17,8 @@ from .records import CUT
 
 _RESETS = 3
 _STEPS_HELD = 20
-_ROUNDING = 1e-4  # Two plays that first part by less than this share differ only by their solver.
+_ROUNDING, _PLAIN = 1e-6, 0.02  # Of an input's size.
+_EARLY = 2  # Steps. Box2D keeps the order of its contacts, which parts two plays later, and gently.
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 # Called one by one, as check_env stops at its first failure. Each version has some of them.
 _OF_THE_ENVIRONMENT = (
@@ -124,7 +124,7 @@ class Replays:
                 yield {"step": 0, "input": at, "values": firsts[-2:, at].tolist()}
         if any(not np.allclose(starts[0], each, _ROUNDING) for each in starts):
             return  # The start is drawn by chance, or from a list, beyond the reach of a seed.
-        partings = [found for each in plays if (found := _parting(self._fresh, each))]
+        partings = [e for each in plays if (e := _parting(self._fresh, each)) and e.pop("is_plain")]
         repeats = not any(_parting(plays[a], plays[b]) for a, b in ((1, 2), (3, 4)))
         drift = np.diff([each[:, -2].sum() for each in (self._fresh, *plays)])
         is_steady = (drift > 0).all() or (drift < 0).all()
@@ -140,13 +140,22 @@ class Replays:
 
 
 def _parting(one: Any, other: Any) -> dict[str, Any] | None:
-    """Find where two plays first differ: in an `input`, or else in the 'reward' or the 'end'."""
+    """Find where two plays first differ: in an `input`, or else in the 'reward' or the 'end'.
+
+    It `is_plain` unless a physics engine's rounding, grown by collisions, could have done it.
+    """
     count = min(len(one), len(other))
     one, other = one[:count], other[:count]
-    with contextlib.suppress(IndexError):
-        step = int(np.flatnonzero((one != other).any(axis=1))[0])
-        size = np.maximum(np.abs(one).max(axis=0), 1e-3 * np.abs(one[:, :-2]).max(initial=0))
-        at = int(np.flatnonzero(np.abs(one[step] - other[step]) > _ROUNDING * size)[0])
-        what = {one.shape[1] - 2: "reward", one.shape[1] - 1: "end"}.get(at, at)
-        return {"step": step, "input": what, "values": [one[step, at], other[step, at]]}
-    return None
+    size = np.maximum(np.abs(one).max(axis=0), np.abs(other).max(axis=0))
+    gaps = np.abs(one - other) / np.maximum(size, 1e-3 * size[:-2].max(initial=1e-9))
+    if not len(steps := np.flatnonzero((gaps > _ROUNDING).any(axis=1))):
+        return None
+    step = int(steps[0])
+    are_inputs_alike = not gaps[: step + 1, :-2].any()
+    at = int(gaps[step].argmax() if are_inputs_alike else gaps[step, :-2].argmax())
+    return {
+        "step": step,
+        "input": {len(size) - 2: "reward", len(size) - 1: "end"}.get(at, at),
+        "values": [one[step, at], other[step, at]],
+        "is_plain": bool(are_inputs_alike or (step <= _EARLY and gaps[step, at] > _PLAIN)),
+    }

@@ -32,7 +32,8 @@ from .subject import Subject
 _FIRST_ROUNDS = 5  # Of the named policies, before a slow environment's time goes to the others.
 _EPISODES, _LEAST_STEPS, _MOST_EPISODES = 10, 200, 100  # Of each lazy or fresh policy.
 _MOST_STEPS, _LEAST_EPISODES = 3000, 3  # Once it has played so many steps, fewer episodes do.
-_BATCHES, _BATCH_STEPS = 40, 10_000  # Of playing on for a rare reward: as much as a short training.
+# Of playing on for a rare reward, for each episode asked for. By default, a short training's worth.
+_BATCHES, _BATCH_STEPS = 2, 10_000
 _REPLAYED_STEPS, _REPLAY_SHARE = 500, 0.02  # Of one replay: at most, and of the probe's time.
 
 
@@ -92,9 +93,10 @@ class _Session:
         self._play_rounds(range(_FIRST_ROUNDS, spec["episodes"]))
         if self._replays:
             self._check(self._replays)
-        for batch in range(_BATCHES * spec["thorough"]):
-            has_signal = (self._folder / "signal").exists()
-            if not has_signal and self._has_time() and self._claim(f"more-{batch}"):
+        for batch in range(_BATCHES * spec["episodes"] * spec["thorough"]):
+            if (self._folder / "signal").exists() or not self._has_time():
+                break
+            if self._claim(f"more-{batch}"):
                 self._play_on(batch)
 
     def _policy(self, number: int, policy: dict[str, str]) -> Policy:

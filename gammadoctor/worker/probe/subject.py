@@ -44,13 +44,10 @@ class Subject:
         for layer in list(_layers(self.single)):
             if isinstance(layer, gym.wrappers.NormalizeObservation):
                 self.settings["norm_obs"] = True
-                many: dict[str, Any] = (
-                    layer.obs_rms if isinstance(layer.obs_rms, dict) else {"": layer.obs_rms}
-                )
-                for each in many.values():
-                    each.update = lambda _: None
+                _freeze(layer.obs_rms)
             elif isinstance(layer, gym.wrappers.NormalizeReward):
                 self.settings["norm_reward"] = True
+                _freeze(layer.return_rms)
                 layer.env = tap = _Tap(layer.env)
         if tap:
             self.env = _Raw(self.env, tap)
@@ -98,6 +95,11 @@ class _Raw(gym.Wrapper[Any, Any, Any, Any]):
     def step(self, action: Any) -> Any:
         observation, _, *rest = self.env.step(action)
         return observation, self._tap.reward, *rest
+
+
+def _freeze(moments: Any) -> None:
+    for each in moments.values() if isinstance(moments, dict) else [moments]:
+        each.update = lambda _: None
 
 
 def _layers(env: gym.Env[Any, Any] | None) -> Iterator[Any]:

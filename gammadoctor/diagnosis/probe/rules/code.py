@@ -141,7 +141,10 @@ def gymnasium(facts: Facts) -> Outcome:
         yield Unchecked(_NOT_REACHED)
         return
     is_leak = checks.replays is not None and checks.replays.kind == "leak"
-    said = [each for each in map(_plainly, checks.gymnasium) if not (is_leak and each == _SEEDING)]
+    is_explained = is_leak or "action" in (checks.overwriting or ())  # Its replays then differ too.
+    said = [
+        each for each in map(_plainly, checks.gymnasium) if not (is_explained and each == _SEEDING)
+    ]
     if any(said):
         yield Found.note(
             "gymnasium_api",

@@ -22,7 +22,7 @@ _TITLES = {
     Way.DAWDLING: "The reward pays for dawdling",
 }
 _NOTE_TITLES = {
-    Way.DYING: "A quick failure is the best that these policies do",
+    Way.DYING: "Failing may pay better",
     Way.ENDING: "Ending sooner pays",
     Way.STALLING: "Not finishing may pay better",
     Way.DAWDLING: "Finishing late may pay better",
@@ -66,7 +66,7 @@ def misaligned(facts: Facts) -> Outcome:
                 else why
             )
             why = why if is_told else f"{why} {_TELL}"
-            yield Found.note("reward_misaligned", _NOTE_TITLES[lure.way], evidence, why)
+            yield Found.note("reward_may_mislead", _NOTE_TITLES[lure.way], evidence, why)
     if not found:
         yield from _lingering(facts)
 
@@ -107,7 +107,8 @@ def _contest(lure: Lure, gamma: float) -> str:
     bad, good = lure.leaders(gamma)
     own, theirs = (figure(each.returns(gamma).mean()) for each in (bad, good))
     return (
-        f"At γ {literal(gamma)}, “{bad.name}” earns {own} and {_course(bad)}, while “{good.name}” "
+        f"At γ {literal(gamma)}, {bad.mention} earns {own} and {_course(bad)}, while "
+        f"{good.mention} "
         f"earns {theirs} and {_course(good)}."
     )
 
@@ -135,9 +136,7 @@ def _fixes(facts: Facts, lure: Lure, low: float) -> Iterator[Remedy]:
         e for e in remedies.LADDER if 1 - e >= 1.5 * (1 - low) and e > (floor.gamma if floor else 0)
     ]
     if rungs and lure.way != Way.DYING:
-        yield remedies.move_gamma(
-            facts.gamma, rungs[-1], "Finishing now then earns more than waiting."
-        )
+        yield reward_misaligned.hurry(facts.gamma, rungs[-1])
 
 
 def _lingering(facts: Facts) -> Iterator[Found]:
@@ -155,7 +154,7 @@ def _lingering(facts: Facts) -> Iterator[Found]:
     if pay > 0 and pay > (1 - facts.gamma) * prize:
         above = f" above γ {gamma_text(1 - pay / prize)}" if prize > 2 * pay else ""
         yield Found.note(
-            "reward_misaligned",
+            "reward_may_mislead",
             "Lingering near the goal may pay better",
             f"The step before success pays {figure(pay)}, and success {figure(prize)}, which ends "
             f"the episode. If the agent can stay there, that beats finishing{above}.",

@@ -6,13 +6,13 @@ from gammadoctor.diagnosis import remedies
 from gammadoctor.diagnosis.cause import Remedy
 from gammadoctor.diagnosis.causes import observation_scale
 from gammadoctor.diagnosis.probe.facts import Facts, Found, Outcome, Unchecked, rule
-from gammadoctor.diagnosis.symptoms.task import TINY_INPUT
+from gammadoctor.diagnosis.symptoms.task import HUGE_INPUT, TINY_INPUT
 from gammadoctor.model.run import Ints
 from gammadoctor.model.words import figure
 
-# An input's RMS. One that is huge saturates a fresh network; large ones do so if they are most.
-# Humanoid's largest is under 150.
-LARGE, HUGE = 50.0, 300.0
+# An input's RMS. A huge one saturates a network by itself. Large ones do if they are half of all,
+# or a tenth with a very large one. Humanoid has 8 large ones in 348, the largest near 450.
+LARGE, VERY_LARGE = 50.0, 300.0
 # Of an input's size. What varies by less is rounding, and counts as constant.
 ROUNDING, NIL = 1e-6, 1e-12
 # Of the declared range. So far beyond it, the space is not merely a little tight.
@@ -48,7 +48,7 @@ def outside_their_space(facts: Facts) -> Outcome:
             "the bounds of a Box, but a wrapper that rescales or clips by them does not.",
             "",
             [remedy],
-            bool(is_grave.any() and (is_index[at] or excess[at] < HUGE)),
+            bool(is_grave.any() and (is_index[at] or excess[at] < VERY_LARGE)),
         )
 
 
@@ -65,7 +65,8 @@ def sizes(facts: Facts) -> Outcome:
     if size.max() >= LARGE:
         evidence = f"{names[places[size.argmax()]]} has a typical size of {figure(size.max())}"
         evidence += f"; about 1 is best.{_more((size >= LARGE).sum())}"
-        is_alarm = size.max() >= HUGE or 2 * (size >= LARGE).sum() >= max(1, (size > 0).sum())
+        share = (size >= LARGE).sum() / (size > 0).sum()
+        is_alarm = size.max() >= HUGE_INPUT or share >= (0.1 if size.max() >= VERY_LARGE else 0.5)
     elif is_tiny.any():
         at = int(np.where(is_tiny, span, np.inf).argmin())
         evidence = f"{names[places[at]]} varies by only {figure(span[at])}, which a fresh network "
@@ -81,6 +82,7 @@ def sizes(facts: Facts) -> Outcome:
         "A trainer that normalises observations is spared: probe your own command to have that "
         "seen."
     )
+    alike = "" if facts.recording.trained.words else alike
     fixes = [remedies.normalise_observations(), observation_scale.BY_HAND]
     title = observation_scale.CAUSE.title if is_alarm else "Some inputs are far from unit size"
     yield Found("observation_scale", title, evidence, why, alike, fixes, bool(is_alarm))

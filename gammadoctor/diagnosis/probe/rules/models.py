@@ -39,7 +39,7 @@ def normaliser(facts: Facts) -> Outcome:
         remedy = Remedy(
             "save_normaliser",
             "Keep the normaliser with the model",
-            "Name the file with --normaliser if you have it. If not, train again, and call "
+            "If you have the file, put it beside the model. If not, train again, and call "
             "env.save('vecnormalize.pkl') beside model.save: the statistics are not in the zip.",
         )
         yield Found(

@@ -123,6 +123,8 @@ def _caller(workspace: str) -> str:
     frames = call_sites.frames()
     zoo = [each for each in frames if "rl_zoo3" in each.filename]
     own = [each for each in frames if not frozen_code.is_installed(each.filename)]
+    if not frames:  # As under `python -c`.
+        return "the command"
     frame = (zoo or own or frames)[-1]
     name = frame.filename.removeprefix(workspace + os.sep).rpartition(f"-packages{os.sep}")[2]
     return f"{name}, line {frame.lineno}"

@@ -1,6 +1,5 @@
 """A probe as blocks of text."""
 
-import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING

@@ -104,8 +104,11 @@ def test_lucky_winners_are_seldom_confirmed(noise):
 
 def test_a_target_network_that_is_seldom_renewed_comes_before_gamma():
     dqn = {"algo": "dqn", "gamma": 0.99, "target_update_interval": 10_000}
-    first = [ideas.of(dqn, steps, (), None)[1].name for steps in (50_000, 10**7)]
-    assert first == ["faster target", "gamma up"]
+    dqn |= {"batch_size": 32, "train_freq": 4, "gradient_steps": 1}
+    short, long = (ideas.of(dqn, steps, (), None) for steps in (50_000, 10**7))
+    assert short[0].name in ideas.TRUSTED and short[1].name not in ideas.TRUSTED
+    assert short[0].changes.items() >= {"target_update_interval": 250, "gradient_steps": 2}.items()
+    assert [each.name for each in long[:2]] == ["rescale", "gamma up"]
 
 
 def curve(shape):

@@ -54,8 +54,8 @@ def following(
         prepare: For the job's trainer.
     """
     assert job.search
-    is_normalising = any(each.idea == ideas.NORMALISE and not each.showed for each in job.tried)
-    if runs_left < 1 or is_normalising:  # All that follows may build on that.
+    is_founding = any(each.idea in ideas.TRUSTED and not each.showed for each in job.tried)
+    if runs_left < 1 or is_founding:  # All that follows may build on that.
         return None
     fewer = list(_prunings(job))
     checking = int(job.search.budget >= LEAST_BUDGET_TO_REPEAT)
@@ -135,7 +135,7 @@ def _steps_from_the_leader(
 
 
 def _has_helped(candidate: Candidate) -> bool:
-    is_trusted = candidate.idea == ideas.NORMALISE and candidate.showed == Showed.ALIKE
+    is_trusted = candidate.idea in ideas.TRUSTED and candidate.showed == Showed.ALIKE
     return is_trusted or (
         candidate.showed == Showed.BETTER and candidate.idea not in (AGAIN, CHECK)
     )

@@ -17,12 +17,14 @@ from gammadoctor.model.signals import SignalName
 from gammadoctor.model.words import horizon_steps
 from gammadoctor.trials import arms, catalogue, specs
 
-NORMALISE = "normalise"
+NORMALISE, CATCH_UP = "normalise", "catch up"
+TRUSTED = (NORMALISE, CATCH_UP)  # Other steps need these, so they are kept unless they hurt.
 _GAMMAS = (0.5, 0.8, 0.9, 0.95, 0.99, 0.999, 0.9999)
 _RATE_STEP = 3
 _LARGE_KL = 0.03  # Of one update. Beyond it, a higher rate would only be clipped.
 _FEW_ROLLOUTS = 40  # PPO moves its policy only so far after each.
 _TARGET_UPDATES = 200  # In a run: enough for values to reach twice the usual horizon.
+_STEADY_BATCH = 128  # For Q-learning at a high rate.
 _HELD_STEPS = 32  # Of exploration noise, which a new rollout draws afresh.
 _MAY_BE_ON_POLICY = (Family.POLICY_GRADIENT, Family.UNKNOWN)
 
@@ -66,13 +68,14 @@ def of(now: Settings, steps: int, offered: Sequence[Arm], seen: Diagnosis | None
         *(_of_replay(now, steps, family) if known and known.off_policy else ()),
     ]
     normalise = Idea(
-        NORMALISE,
+        "rescale" if family == Family.Q_LEARNING else NORMALISE,  # It depends far less on that.
         {"norm_reward": True, "norm_obs": True},
         "Networks learn best from rewards and inputs of about unit size.",
     )
     diagnosed = arms.best(arms.candidates(seen.fixes[:1], now)) if seen and seen.is_firm else []
     return [
         *(Idea(f"fix {a.name}", a.changes, "It was proposed for your run.") for a in offered),
+        *(each for each in usual if each.name == CATCH_UP),
         normalise,
         *(
             Idea(f"fix {a.name}", a.changes, f"The best so far {seen.headline}")
@@ -193,22 +196,29 @@ def _of_replay(now: Settings, steps: int, family: Family) -> Iterator[Idea]:
     layers = now.get("net_arch", [64, 64] if family == Family.Q_LEARNING else [256, 256])
     is_narrow = max(layers, default=256) < 256 and now.get("policy") != "CnnPolicy"
     wider = {"net_arch": [256] * len(layers)} if is_narrow else {}
+    every, updates = now.get("train_freq"), now.get("gradient_steps", 0)
+    is_sparing = isinstance(every, int) and 0 < updates < every * now.get("n_envs", 1)
+    more = {"gradient_steps": 2 * updates} if is_sparing else {}
     interval, rate = now.get("target_update_interval", 0), now.get("learning_rate")
     if family == Family.Q_LEARNING and 0 < interval > steps / _TARGET_UPDATES * 2 > 0:
         quicker = _rate(max(rate, min(10 * rate, 1e-3))) if rate else {}
+        steadier = (
+            {"batch_size": _STEADY_BATCH}
+            if now.get("batch_size", _STEADY_BATCH) < _STEADY_BATCH
+            else {}
+        )
+        interval_now = {"target_update_interval": max(1, steps // _TARGET_UPDATES)}
         yield Idea(
-            "faster target",
-            {"target_update_interval": max(1, steps // _TARGET_UPDATES), **quicker, **wider},
+            CATCH_UP if steps // interval < _TARGET_UPDATES / 10 else "faster target",
+            {**interval_now, **quicker, **wider, **steadier, **more},
             f"The target network is renewed only every {interval:,} steps, and values look one "
             "step further each time. To follow a faster one, the network must fit faster too.",
-            is_urgent=steps // interval < _TARGET_UPDATES / 10,
         )
     if wider:
         yield Idea("wider network", wider, "A wider network fits more states' values at once.")
-    every, updates = now.get("train_freq"), now.get("gradient_steps", 0)
-    if isinstance(every, int) and 0 < updates < every * now.get("n_envs", 1):
+    if more:
         why = "It learns from each step that it has played less than once."
-        yield Idea("more updates", {"gradient_steps": 2 * updates}, why)
+        yield Idea("more updates", more, why)
 
 
 def _rate(rate: float) -> Settings:

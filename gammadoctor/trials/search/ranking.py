@@ -44,10 +44,10 @@ def slack(candidate: Candidate, tried: Sequence[Candidate]) -> float:
 
 
 def leader(tried: Sequence[Candidate]) -> Candidate:
-    """Find the candidate to build on. Normalising is kept unless it hurts, as others need it."""
+    """Find the candidate to build on. A trusted step is kept unless it hurts."""
     found, *others = contenders(tried)
     for each in _whole(others):
-        is_trusted = each.idea == ideas.NORMALISE and each.parent == found.arm.name
+        is_trusted = each.idea in ideas.TRUSTED and each.parent == found.arm.name
         is_ahead = score_of(each) > score_of(found) + _margin(each, found, tried)
         if is_ahead or (is_trusted and each.showed != Showed.WORSE):
             found = each

@@ -31,6 +31,7 @@ OF_THE_ENVIRONMENT = frozenset(
         "time_limit_as_termination",
     ]
 )
+_OF_ONE_GAMMA = ("reward_misaligned", "horizon_too_short")
 _DISPROVED_BY_LEARNING = ("no_signal", "observation_constant", "episodes_end_at_once")
 
 
@@ -63,7 +64,8 @@ def joined(diagnosis: Diagnosis, examination: Examination, probed: Probed) -> Di
     run = examination.features
     faults = _faults_for(run, probed)
     if not faults:
-        said = f"{probed.source} found no fault that bears on this run."
+        held = " that holds for this run's settings and curves" * bool(probed.faults)
+        said = f"{probed.source} found no fault{held}."
         return replace(diagnosis, notices=(*diagnosis.notices, said))
     first, theirs = faults[0].finding, {each.finding.id: each.finding for each in faults}
     own = [
@@ -98,14 +100,8 @@ def joined(diagnosis: Diagnosis, examination: Examination, probed: Probed) -> Di
 
 def _faults_for(run: Features, probed: Probed) -> list[Fault]:
     """Keep the faults that hold for this run's learner, and that its log does not rule out."""
-    gamma = run.known("gamma")
-    if gamma is None:
-        around = list(LADDER)
-    else:
-        around = [
-            max(e for e in GAMMAS if e <= max(gamma, 0)),
-            min(e for e in GAMMAS if e >= min(gamma, 1)),
-        ]
+    gamma = min(max(run.gamma, 0), 1)
+    around = max(e for e in GAMMAS if e <= gamma), min(e for e in GAMMAS if e >= gamma)
     nearest = min(around, key=lambda each: abs(each - run.gamma))
     own = [each for each in probed.faults if each.off_policy in (None, run.algorithm.off_policy)]
     held = {(each.finding.id, each.gamma) for each in own}
@@ -126,10 +122,13 @@ def _is_ruled_out(fault: str, run: Features) -> bool:
 
 
 def _credited(finding: Finding, run: Features, probed: Probed) -> Finding:
+    is_assumed = finding.id in _OF_ONE_GAMMA and run.known("gamma") is None
     caveat = " It was probed without any wrappers that this run had." * probed.is_bare
     return replace(
         finding,
         steps=(0, run.budget.end),
-        evidence=f"{probed.source} found this. {finding.evidence}",
+        evidence=(
+            f"{probed.source} found this{' for an assumed gamma' * is_assumed}. {finding.evidence}"
+        ),
         look_alikes=(finding.look_alikes + caveat).strip(),
     )

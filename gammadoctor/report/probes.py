@@ -53,8 +53,6 @@ def of_subject(survey: "Survey") -> Iterator[Block]:
     settings = recording.trained.settings
     if normalised := [word for name, word in _NORMALISED.items() if settings.get(name)]:
         said += f" It normalises its {' and '.join(normalised)}; the figures here are raw."
-    if survey.own_gamma is None:
-        said += " Its gamma is not known."
     yield Paragraph(said)
 
 

@@ -29,6 +29,8 @@ def load(reference: str) -> Any:
         except BaseException:
             del sys.modules[module_name]
             raise
+    if not hasattr(sys.modules[module_name], name):
+        raise AttributeError(f"{path.name} has no function or class called {name}")
     return getattr(sys.modules[module_name], name)
 
 

@@ -141,3 +141,43 @@ class Sides(gym.Env):
         self.steps += 1
         reward = float(action == self.side)
         return self.see(), reward, False, self.steps >= 20, {}
+
+
+class Maze(gym.Env):
+    """From one corner of a grid to the other, past lava two steps down."""
+
+    observation_space, action_space = Box(0, 1, (2,), np.float32), Discrete(4)
+
+    def __init__(self, step, lava=False, goal=1):
+        self.pay, self.lava, self.goal = step, lava, goal
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.place, self.steps = np.zeros(2, int), 0
+        return np.zeros(2, np.float32), {}
+
+    def step(self, action):
+        self.steps += 1
+        self.place = (self.place + [(0, 1), (1, 0), (0, -1), (-1, 0)][action]).clip(0, 4)
+        won, burned = bool((self.place == 4).all()), self.lava and self.place.tolist() == [2, 0]
+        seen, reward = (self.place / 4).astype(np.float32), self.goal if won else self.pay
+        return seen, float(reward), won or burned, self.steps >= 300, {"is_success": won}
+
+
+class Masked(Sides):
+    """Only the side that is shown is legal."""
+
+    observation_space = Discrete(2)
+    action_space = Discrete(4)
+
+    def see(self):
+        self.side = int(self.np_random.integers(2))
+        return self.side
+
+    def action_masks(self):
+        return np.arange(4) % 2 == self.side
+
+    def step(self, action):
+        if not self.action_masks()[action]:
+            raise ValueError("illegal move")
+        return super().step(action)

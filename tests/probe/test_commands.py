@@ -3,6 +3,7 @@
 import json
 import shutil
 
+import numpy as np
 import pytest
 
 from gammadoctor.folders import resource
@@ -137,6 +138,18 @@ def test_a_fault_of_one_gamma_is_not_laid_on_a_run_with_another(cli, tmp_path):
     entered = ([], ["--gamma", 0.93], ["--gamma", 0.99])
     causes = [cli.json("diagnose", run, *each)["runs"][0]["cause"] for each in entered]
     assert causes == ["undetermined", "horizon_too_short", "undetermined"]
+
+
+def test_a_run_that_learned_to_exploit_its_reward_is_warned(cli, tmp_path):
+    events.write(tmp_path / "a", events.table({"rollout/ep_rew_mean": np.linspace(-90, -5, 60)}))
+    assert cli.json("diagnose", tmp_path / "a")["runs"][0]["severity"] == "ok"
+    found = cli.json(
+        "probe", f"{FILE}:Corridor", "--env-kwarg=pit=-2", "--from-run", tmp_path / "a"
+    )
+    assert "at an assumed γ 0.99" in found["verdict"]
+    (run,) = cli.json("diagnose", tmp_path / "a")["runs"]
+    assert (run["severity"], run["cause"]) == ("warning", "reward_misaligned")
+    assert "for an assumed gamma" in run["findings"][0]["evidence"]
 
 
 def test_a_bare_environment_is_matched_by_name_alone(cli, home):

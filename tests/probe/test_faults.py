@@ -112,7 +112,8 @@ def test_what_the_reward_pays_for(kwargs, title):
 
 def test_stalling_pays_only_above_the_gamma_that_the_sums_give():
     survey = surveyed("Corridor", step=1, goal=50, tells=True, far=12, has_pit=False)
-    high = survey.gamma_range.high.gamma
+    ((high, _),) = next(each.ranges for each in survey.lures if each.way == "stalling")
+    assert survey.gamma_range.high.gamma <= high
     assert sum(high**step for step in range(12, 100)) == pytest.approx(50 * high**11)
     assert survey.at(0.999).cause == "reward_misaligned"
     assert survey.at(0.999).fixes[1].changes["gamma"] < high
@@ -131,6 +132,24 @@ def test_lazy_policies_show_a_gamma_that_is_too_low():
 
 def test_a_delay_is_that_of_the_quickest_policy():
     assert surveyed("Corridor", step=0, goal=1, has_pit=False).delay == 7
+
+
+def test_a_random_walk_says_nothing_of_the_delay():
+    survey = surveyed("Maze", step=0)
+    assert survey.delay is None and survey.at(0.9).cause is None
+
+
+def test_dying_is_blamed_only_if_no_pace_could_make_finishing_pay():
+    assert surveyed("Maze", step=-1, lava=True).at(0.99).cause == "reward_misaligned"
+    verdict = surveyed("Maze", step=-1, lava=True, goal=9).at(0.99)
+    assert verdict.cause is None and "reward_may_mislead" in notes(verdict)
+    assert any("dying" in each for each in verdict.unchecked)
+
+
+def test_masks_are_obeyed_unless_the_learner_does_not():
+    assert surveyed("Masked").at(0.99).cause is None
+    probe = Probe(Environment(f"{FILE}:Masked"), sys.executable, settings={"algo": "PPO"})
+    assert "illegal" in running.record(probe).error
 
 
 def test_a_bandit_is_not_blamed_for_its_short_episodes():

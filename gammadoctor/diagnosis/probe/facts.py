@@ -16,6 +16,7 @@ from gammadoctor.model.run import Floats
 from gammadoctor.model.settings import Settings
 
 LEAST_EPISODES = 3
+STEADY = 0.8  # Of a policy's typical wait for a reward. No episode may have been quicker.
 
 
 class Play:
@@ -60,13 +61,19 @@ class Play:
 
     @cached_property
     def delay(self) -> float | None:
-        """Where rewards are rare, the steps in which the quickest policy reaches the best's."""
+        """Where rewards are rare, the steps that it takes to reach the best policy's.
+
+        None if episodes differ widely in that, as their wandering says little of the shortest way.
+        """
         waiting = [each for each in self.policies if each.delay is not None]
-        best = max(waiting, key=lambda each: each.returns(1).mean(), default=None)
-        if best is None:
+        if (best := max(waiting, key=lambda each: each.returns(1).mean(), default=None)) is None:
             return None
-        waits = (each.wait_for(each.values / best.prize >= 0.5) for each in self.policies)
-        return min((each for each in waits if each is not None), default=best.delay)
+        waits = [each.waits_for(each.values / best.prize >= 0.5) for each in self.policies]
+        soonest = min(each.min(initial=len(best.values)) for each in waits)
+        is_steady = any(
+            len(e) >= LEAST_EPISODES and STEADY * np.median(e) <= soonest for e in waits
+        )
+        return float(soonest) if is_steady else None
 
     @cached_property
     def is_featureless(self) -> bool:

@@ -37,11 +37,16 @@ def allowed(delay: float | None, lures: Sequence[Lure]) -> GammaRange:
     for lure in (each for each in lures if each.is_sure and each.is_clear(1)):
         for low, high in lure.ranges:
             bad, good = lure.leaders(1 if high == 1 else (low + high) / 2)
-            reason = f"{bad.mention} beats the better {good.mention}"
+            reason = f"{bad.mention} beats {good.mention}"
+            how = (
+                ", which earns more undiscounted"
+                if lure.way == Way.IMPATIENCE
+                else f" by {lure.way}"
+            )
             if high == 1:
-                highs.append(Bound(low, reason + f" by {lure.way}" * (lure.way != Way.IMPATIENCE)))
+                highs.append(Bound(low, reason + how))
             elif lure.is_clear((low + high) / 2):
-                lows.append(Bound(high, reason))
+                lows.append(Bound(high, reason + how))
     return GammaRange(
         max((e for e in lows if e.gamma >= LEAST_BOUND), key=lambda e: e.gamma, default=None),
         min(highs, key=lambda each: each.gamma, default=None),

@@ -9,7 +9,7 @@ import numpy as np
 from gammadoctor.discount import recurrences
 from gammadoctor.discount.traces import Trace
 from gammadoctor.model.episodes import Episodes, Flags
-from gammadoctor.model.run import Floats
+from gammadoctor.model.run import Floats, Ints
 
 CLIP = 10.0  # VecNormalize's default.
 SPARSE = 0.1  # Of the steps.
@@ -70,14 +70,14 @@ class Rewards:
         is_sparse = (
             0 < is_prize.mean() <= SPARSE and (self.values == self.usual).mean() >= 1 - SPARSE
         )
-        self.delay = self.wait_for(is_prize) if is_sparse else None
+        self.delay = float(np.median(self.waits_for(is_prize))) if is_sparse else None
         self.prize = max(self.least, self.greatest, key=abs)
 
-    def wait_for(self, is_reached: Flags) -> float | None:
-        """Return the typical step at which an episode first has one of these; None if none does."""
+    def waits_for(self, is_reached: Flags) -> Ints:
+        """For each episode that has one of these steps, return the number of its first."""
         steps, bounds = np.flatnonzero(is_reached), self.episodes.bounds
         owners, firsts = np.unique(bounds.searchsorted(steps, "right") - 1, return_index=True)
-        return float(np.median(steps[firsts] - bounds[owners])) if len(steps) else None
+        return np.asarray(steps[firsts] - bounds[owners])
 
     @cached_property
     def mean_length(self) -> float:

@@ -14,7 +14,7 @@ import numpy as np
 
 from gammadoctor.diagnosis.probe.measures import Rewards, lead
 from gammadoctor.discount.traces import crossovers, reigns
-from gammadoctor.model.episodes import Flags
+from gammadoctor.model.episodes import Flags, PolicyKind
 
 # Of the larger return. Lazy policies that are all poor differ by less, for no reason that matters.
 FAR_BETTER = 0.25
@@ -26,7 +26,6 @@ FEW_PAID = 0.05
 # Of the size of an episode's earlier rewards.
 PRIZE, WORSENED = 3.0, 0.1
 
-_LEAST_EPISODES = 3
 _GAMMAS = np.append(1 - np.geomspace(1, 1e-4, 60), 1)
 
 
@@ -116,11 +115,7 @@ def lures(policies: Sequence[Rewards]) -> list[Lure]:
     """Find the ways of doing badly that win at some gamma. Every episode must be whole."""
     is_told = any(each.episodes.succeeded is not None for each in policies)
     wins = {each: _successes(each, is_told) for each in policies}
-    finishers = [
-        each.only(won, "when it finishes")
-        for each, won in wins.items()
-        if won.sum() >= min(_LEAST_EPISODES, len(won))
-    ]
+    finishers = [each.only(won, "when it finishes") for each, won in wins.items() if won.any()]
     reliable = {each.name for each, won in wins.items() if won.mean() >= 0.5}
     losers = [
         each.only(~won, "when it does not finish")
@@ -133,10 +128,11 @@ def lures(policies: Sequence[Rewards]) -> list[Lure]:
         rivals = [each for each in finishers if each.name in reliable - dawdlers]
     else:
         found += _of_ending(policies, is_told)
+        found += () if is_told or finishers else _of_going_on(policies)
         diers = _diers(policies, is_told)
         is_suspect = max(policies, key=lambda each: each.returns(1).mean()) in diers
-        waiters = {each.name for lure in found if lure.way in _WAITING for each in lure.bad}
-        rivals = [] if is_suspect else [each for each in policies if each.name not in waiters]
+        is_suspect |= any(each.way in _WAITING and each.ranges for each in found)
+        rivals = [] if is_suspect else list(policies)  # The highest return may be no true goal.
     # Beside one that ends, the undiscounted return of one that never does is only the probe's cap.
     found += _of_impatience([each for each in rivals if not each.episodes.cut.any()] or rivals)
     return [each for each in found if each.ranges]
@@ -177,7 +173,20 @@ def _of_finishing(
     yield Lure(Way.STALLING, paid, finishers, is_told)
     if is_told:
         yield Lure(Way.STALLING, [e for e in stallers if e not in paid], finishers, is_fair)
-        yield Lure(Way.DYING, diers, finishers, is_fair)
+        yield Lure(Way.DYING, diers, finishers, is_fair or _is_hopeless(finishers, diers))
+
+
+def _is_hopeless(finishers: Sequence[Rewards], diers: Sequence[Rewards]) -> bool:
+    """Whether dying would beat finishing even at the best pay seen, and by the shortest way.
+
+    A random walk takes about the square of the steps that the shortest way does.
+    """
+    steps = min(each.mean_length for each in finishers) ** 0.5
+    pay = max(
+        np.delete(e.values, e.episodes.bounds[1:] - 1).max(initial=-np.inf) for e in finishers
+    )
+    best = max(each.lasts.max() for each in finishers) + pay * (steps - 1)
+    return bool(-np.inf < pay < 0) and any(each.returns(1).mean() > best for each in diers)
 
 
 def _dawdlers(finishers: Sequence[Rewards]) -> list[Rewards]:
@@ -207,6 +216,15 @@ def _of_ending(policies: Sequence[Rewards], is_told: bool) -> Iterator[Lure]:
     if paid < FEW_PAID:
         yield Lure(Way.DYING, diers, [each for each in policies if each not in diers], True)
         yield Lure(Way.ENDING, unclear, [each for each in policies if each not in quick], False)
+
+
+def _of_going_on(policies: Sequence[Rewards]) -> Iterator[Lure]:
+    """Set lazy policies that never end against the user's script that does, perhaps on purpose."""
+    own = [each for each in policies if each.episodes.kind == PolicyKind.FUNCTION]
+    lazy = [each for each in policies if each.episodes.kind == PolicyKind.LAZY]
+    if all(each.episodes.terminated.mean() >= MOSTLY for each in own):
+        paid = [e for e in lazy if e.episodes.truncated.all() and e.paid_share >= MOSTLY]
+        yield Lure(Way.STALLING, paid, own, False)
 
 
 def _share_ending(policy: Rewards, sign: int) -> float:

@@ -16,6 +16,8 @@ from gammadoctor.model.recording import Recording
 from gammadoctor.model.settings import ENTERED, Setting, Settings
 from gammadoctor.model.words import figure, literal
 
+USUAL_GAMMA = 0.99
+
 
 @dataclass(frozen=True, eq=False)
 class Verdict:
@@ -90,12 +92,15 @@ class Survey(Play):
         elif self.recording.error or len(self.random.episodes) < LEAST_EPISODES:
             severity, said = Severity.UNKNOWN, "no fault shows, but too little was played to tell"
         set_up = SetUp(SB3.spelling, self.algorithm or ALGORITHMS["PPO"], settings)
+        has_learner = self.recording.trained.words or self.recording.trained.settings
+        is_assumed = bool(has_learner) and self.own_gamma is None and gamma == USUAL_GAMMA
         return Verdict(
             gamma,
             lam,
             now,
             severity,
-            f"{self.recording.environment.title} at γ {literal(gamma)}: {said}.",
+            f"{self.recording.environment.title} at {'an assumed ' * is_assumed}γ "
+            f"{literal(gamma)}: {said}.",
             alarms[0].id if alarms else None,
             tuple(each.finding(self.longest) for each in found),
             gate.passed((remedy for each in alarms for remedy in each.remedies), set_up),

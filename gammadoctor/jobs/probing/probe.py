@@ -63,6 +63,7 @@ class Probe:
         names = "episodes", "seed", "max_steps", "max_seconds", "hang_seconds", "thorough"
         return {name: getattr(self, name) for name in names} | {
             "env": self.environment and asdict(self.environment),
+            "algorithm": self.settings.get("algo"),
             "policies": self._policies(),
         }
 

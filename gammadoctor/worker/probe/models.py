@@ -41,6 +41,10 @@ class Model:
         has_original = self.model._last_original_obs is not None
         self._was_wrapped = has_original if self.is_on_policy else None
         if named := spec.get("normaliser"):
+            if self._was_wrapped is False:
+                raise Unsound(
+                    f"has no use for {named}: {path.name} was trained without VecNormalize"
+                )
             self._found = [Path(named)]
         elif self._was_wrapped is False:
             self._found = []

@@ -73,7 +73,7 @@ def _constant(action: Any) -> Policy:
 def _constants(space: gym.Space[Any]) -> Iterator[tuple[str, Any]]:
     if isinstance(space, spaces.Discrete):
         spread = np.linspace(0, space.n - 1, min(space.n, _MOST_CONSTANTS)).round().astype(int)
-        yield from ((f"always {each}", each) for each in (space.start + spread).tolist())
+        yield from ((f"always action {each}", each) for each in (space.start + spread).tolist())
     elif isinstance(space, spaces.Box):
         yield from _of_a_box(space)
     elif isinstance(space, (spaces.MultiDiscrete, spaces.MultiBinary)):

@@ -56,6 +56,7 @@ def run(folder: Path, make: Callable[[dict[str, Any]], Subject]) -> NoReturn:
     try:
         subject = make(spec)
         subject.hold_normalisers()
+        subject.obey_masks([spec["algorithm"], *(e.get("algorithm") for e in spec["policies"])])
         _Session(folder, spec, subject, pulse).work()
     except BaseException as error:  # An environment may well call sys.exit.
         write_json(folder / "error.json", _report(error), durable=False)

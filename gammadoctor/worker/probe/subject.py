@@ -11,9 +11,9 @@ from typing import Any
 import gymnasium as gym
 
 from ..frozen_code import is_installed
-from . import spaces
+from . import masks, spaces
 
-_HARMLESS = ("PassiveEnvChecker", "OrderEnforcing")
+_UNLISTED = ("PassiveEnvChecker", "OrderEnforcing", "_Tap", "Legal")
 _MOST_SOURCES = 200
 
 
@@ -52,6 +52,16 @@ class Subject:
         if tap:
             self.env = _Raw(self.env, tap)
 
+    def obey_masks(self, learners: list[str]) -> None:
+        """Play only legal actions, unless a learner is known not to."""
+        known = filter(None, (*learners, self.settings.get("algo")))
+        if all("maskable" in each.lower() for each in known) and masks.are_offered(self.env):
+            is_single, self.env = self.env is self.single, masks.Legal(self.env)
+            self.single = self.env if is_single else self.single
+            self.notices.append(
+                "It has action_masks, so illegal actions were replaced by legal ones."
+            )
+
     def facts(self) -> dict[str, Any]:
         env, actions = self.single or self.env, spaces.action_space(self.env)
         seconds = getattr(env.unwrapped, "dt", None)
@@ -67,7 +77,7 @@ class Subject:
             "id": getattr(env.unwrapped.spec, "id", None),
             "layers": [
                 *self.outer,
-                *(each for each in wrappers if each not in (*_HARMLESS, "_Tap")),
+                *(each for each in wrappers if each not in _UNLISTED),
             ],
             "action_bounds": [each.ravel().tolist() for each in bounds],
             "settings": self.settings,

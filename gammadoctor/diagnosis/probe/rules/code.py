@@ -10,8 +10,8 @@ _NOT_REACHED = "the probe did not get that far, or could not reach a single envi
 
 # What the checker says, in plain words. Nothing where a rule of our own says it with figures.
 _SEEDING = (
-    "The same seed does not give the same episode. Begin reset with super().reset(seed=seed), and "
-    "draw from self.np_random; until then, no run can be repeated."
+    "The same seed does not give the same episode. Unless it goes through its data in turn by "
+    "design, call super().reset(seed=seed) and draw only from self.np_random."
 )
 _PLAINLY = {
     r"not within the observation space|observations returned .* share": "",

@@ -27,6 +27,7 @@ _NOTE_TITLES = {
     Way.STALLING: "Not finishing may pay better",
     Way.DAWDLING: "Finishing late may pay better",
 }
+_ADD = "Add a policy that solves the task (--policy), and the probe can tell."
 _TELL = "Put is_success into the last step's info, and the probe can tell."
 
 
@@ -65,8 +66,9 @@ def misaligned(facts: Facts) -> Outcome:
                 if lure.way == Way.ENDING
                 else why
             )
-            why = why if is_told else f"{why} {_TELL}"
+            why = f"{why} {_ADD if is_told else _TELL}"
             yield Found.note("reward_may_mislead", _NOTE_TITLES[lure.way], evidence, why)
+            yield Unchecked("these policies leave it open")
     if not found:
         yield from _lingering(facts)
 
@@ -100,6 +102,8 @@ def too_short(facts: Facts) -> Outcome:
     higher = next((rung for rung in remedies.LADDER if rung >= needed), needed)
     fixes = [remedies.move_gamma(gamma, higher, "The later reward then counts.")]
     alike = "A trained policy may reach the reward sooner than these."
+    if wrong and lure.way == Way.IMPATIENCE and lure.leaders(gamma)[0].episodes.terminated.any():
+        alike = f"If to end is the goal, it is the reward that is wrong. {_TELL}"
     yield Found.of(horizon_too_short.CAUSE, evidence, alike, [*fixes, remedies.shape_rewards()])
 
 

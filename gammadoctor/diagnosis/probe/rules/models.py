@@ -160,9 +160,11 @@ def _of_the_critic(model: SavedModel, policy: Rewards) -> Iterator[Found]:
         return
     if abs(found.bias) > FAR_OFF * np.sqrt((found.earned**2).mean()):
         why = (
-            "Values that are too high are the usual fault of Q-learning; ones that are too small "
-            "in size belong to a critic that has yet to catch up."
+            "A critic lags its policy while that still improves, and errs on states that are new "
+            "to it."
         )
+        if model.was_wrapped is None and found.bias > 0:
+            why = "Values that are too high are the usual fault of Q-learning."
         why += " SAC's include its entropy bonus." * (model.algorithm in ("SAC", "TQC", "CrossQ"))
         yield Found.note(
             "critic_not_fitting",

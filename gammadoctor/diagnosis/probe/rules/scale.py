@@ -39,7 +39,7 @@ def large_targets(facts: Facts) -> Outcome:
             or now.target_rms >= 10 * LARGE_TARGETS
         )
         yield Found.of(reward_scale.CAUSE, evidence, alike, fixes, is_alarm)
-    if now.clipped and not facts.play.is_featureless:
+    if now.clipped and now.clipped_share <= SPARSE and not facts.play.is_featureless:
         least, greatest = now.clipped
         evidence = f"A normaliser would clip {now.clipped_share:.2%} of rewards to ±{CLIP:g}"
         merges = greatest > 1.5 * least

@@ -142,6 +142,8 @@ def evaluate(
 ) -> tuple[list[float], int]:
     """Play fresh episodes with the policy that was learned, sampling its actions as in training.
 
+    DQN keeps its last ε, without which it can stick in one state. TD3 gets no noise.
+
     Returns:
         Their raw, undiscounted returns, and how many were cut for want of an episode limit.
     """
@@ -151,15 +153,13 @@ def evaluate(
     envs.seed(EVALUATION_SEED + 1000 * spec["seed"])
     # Each environment owes a fixed number, lest short episodes be counted more often.
     owed = [len(range(index, episodes, width)) for index in range(width)]
-    greedy, returns, cut = spec["settings"]["algo"] in ("dqn", "td3", "ddpg"), [], 0
+    returns, cut = [], 0
     seen: Any = envs.reset()
     redraws = itertools.cycle([True] + [False] * (noise_period(model) - 1))
     while any(owed) and cut < MOST_CUT_EPISODES:
         if model.use_sde and next(redraws):
             model.policy.reset_noise(width)  # type: ignore[operator]
-        actions, _ = model.predict(
-            normaliser.normalize_obs(seen) if normaliser else seen, deterministic=greedy
-        )
+        actions, _ = model.predict(normaliser.normalize_obs(seen) if normaliser else seen)
         seen, _, _, infos = envs.step(actions)
         on_step()
         for index, info in enumerate(infos):

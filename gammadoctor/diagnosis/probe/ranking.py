@@ -169,8 +169,9 @@ def _of_finishing(
     # To beat only a policy that finishes by luck shows little, unless waiting itself is paid.
     is_fair = any(each.name in reliable for each in finishers)
     dawdlers = _dawdlers(finishers)
-    yield Lure(Way.DAWDLING, dawdlers, [e for e in finishers if e not in dawdlers], is_told)
-    yield Lure(Way.STALLING, paid, finishers, is_told)
+    prompt = [each for each in finishers if each not in dawdlers]
+    yield Lure(Way.DAWDLING, dawdlers, prompt, is_told)
+    yield Lure(Way.STALLING, paid, prompt, is_told)
     if is_told:
         yield Lure(Way.STALLING, [e for e in stallers if e not in paid], finishers, is_fair)
         yield Lure(Way.DYING, diers, finishers, is_fair or _is_hopeless(finishers, diers))
@@ -185,8 +186,10 @@ def _is_hopeless(finishers: Sequence[Rewards], diers: Sequence[Rewards]) -> bool
     pay = max(
         np.delete(e.values, e.episodes.bounds[1:] - 1).max(initial=-np.inf) for e in finishers
     )
+    if not -np.inf < pay < 0:
+        return False
     best = max(each.lasts.max() for each in finishers) + pay * (steps - 1)
-    return bool(-np.inf < pay < 0) and any(each.returns(1).mean() > best for each in diers)
+    return any(each.returns(1).mean() > best for each in diers)
 
 
 def _dawdlers(finishers: Sequence[Rewards]) -> list[Rewards]:

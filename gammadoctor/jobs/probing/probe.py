@@ -11,7 +11,7 @@ from gammadoctor.model.errors import InputError
 from gammadoctor.model.run import Value
 
 MOST_EPISODES, MOST_STEPS = 100_000, 10_000_000
-_NEVER_SAMPLE = ("TD3", "DDPG", "DQN", "QRDQN")
+_NEVER_SAMPLE = ("TD3", "DDPG")
 
 
 @dataclass(frozen=True)

@@ -72,7 +72,7 @@ class _Watch(threading.local):
 
             @functools.wraps(usual)
             def step(env: Any, *args: Any, **kwargs: Any) -> Any:
-                if self.is_inside or self._usual is None:
+                if self.is_inside or self._usual is None or _is_vector(env.unwrapped):
                     return usual(env, *args, **kwargs)
                 self._count(env)
                 self.is_inside = True
@@ -95,11 +95,15 @@ class _Watch(threading.local):
             take_over(self._context, functools.partial(_subject, env, vectors))
 
 
+def _is_vector(env: Any) -> bool:
+    """Before Gymnasium 1.0, a vector of environments is an Env too."""
+    return isinstance(env, sys.modules["gymnasium"].vector.VectorEnv)
+
+
 def _vector_layers() -> list[Any]:
     """List Gymnasium's vector environments and wrappers that are calling, outermost first."""
-    vector = sys.modules["gymnasium"].vector.VectorEnv
     callers = (each.frame.f_locals.get("self") for each in inspect.stack(0)[::-1])
-    return list({id(each): each for each in callers if isinstance(each, vector)}.values())
+    return list({id(each): each for each in callers if _is_vector(each)}.values())
 
 
 def _subject(env: Any, vectors: list[Any]) -> Any:

@@ -15,7 +15,7 @@ _SEEDING = (
 )
 _PLAINLY = {
     r"not within the observation space|observations returned .* share": "",
-    r"[Ss]tep info|although similar": "",
+    r"[Ss]tep info|although similar|variables from other wrappers": "",
     r"dtype to be (\w+), actual type: (\w+)": (
         r"Observations are \2, but their space declares \1. Cast them."
     ),

@@ -42,7 +42,7 @@ def misaligned(facts: Facts) -> Outcome:
         (lure, span[0])
         for lure in play.lures
         if lure.way != Way.IMPATIENCE and (span := lure.range_around(gamma)) and span[1] == 1
-        if lure.is_clear(gamma)
+        if lure.is_clear(gamma) and lure.is_clear(1)
     ]
     for lure, low in sorted(found, key=lambda each: not each[0].is_sure)[:1]:
         where = f"above γ {gamma_text(low)}" if low >= gammas.LEAST_BOUND else "at any gamma in use"

@@ -32,6 +32,8 @@ def outside_their_space(facts: Facts) -> Outcome:
     excess = np.maximum(low - least, greatest - high)
     is_outside = excess > ROUNDING * np.maximum(np.abs(least), np.abs(greatest))
     is_grave = is_outside & (is_index | (excess > FAR_OUTSIDE * (high - low)))
+    if facts.is_on("norm_obs"):  # Gymnasium's normaliser once kept the bounds of what it wraps.
+        is_outside = is_grave = is_grave & is_index
     if is_outside.any():
         at = int(np.where(is_grave if is_grave.any() else is_outside, excess, -1).argmax())
         remedy = Remedy(

@@ -51,7 +51,7 @@ def large_targets(facts: Facts) -> Outcome:
         yield Found.note("clip_changes_rewards", "Clipping would cut rewards", evidence, why)
 
 
-@rule("a gamma needlessly high")
+@rule("a return with no bound")
 def too_long(facts: Facts) -> Outcome:
     play, rewards, horizon = facts.play, facts.play.random, effective_horizon(facts.gamma)
     if horizon < 999 or rewards.episodes.terminated.any() or play.is_featureless:
@@ -67,7 +67,11 @@ def too_long(facts: Facts) -> Outcome:
         evidence += " The return of a task that never ends then has no bound."
     fixes = [remedies.move_gamma(facts.gamma, lower, "Shorter sums are far less noisy.")]
     alike = "Some dense tasks do need a long horizon: Swimmer is tuned at 0.9999."
-    yield Found.of(horizon_too_long.CAUSE, evidence, alike, fixes)
+    if facts.gamma == 1:
+        yield Found.of(horizon_too_long.CAUSE, evidence, alike, fixes)
+    else:
+        why = f"Shorter sums are far less noisy, so include γ {literal(lower)} in a sweep. {alike}"
+        yield Found.note("horizon_too_long", "Gamma may be needlessly high", evidence, why)
 
 
 def _is_allowed(facts: Facts, gamma: float) -> bool:

@@ -24,6 +24,7 @@ from gammadoctor.model.settings import Settings
 from gammadoctor.model.signals import SignalName
 from gammadoctor.probe_history import ProbeHistory, keep
 from gammadoctor.project import Described, Describer, Order, Project
+from gammadoctor.remote import address
 from gammadoctor.settings.surroundings import Surroundings
 
 if TYPE_CHECKING:
@@ -89,7 +90,8 @@ def diagnose(
     """Diagnose every run in these event files or folders.
 
     Args:
-        paths: Logs, folders or archives of them. A settings file beside one run is attached to it.
+        paths: Logs, folders or archives of them, here or as ssh:// addresses. A settings file
+            beside one run is attached to it.
         gamma: For runs that store none.
         tags: Signal name to tag, where the guess for a home-made trainer is wrong.
 
@@ -238,7 +240,7 @@ def _batches(items: Sequence[Item]) -> list[Sequence[Item]]:
 
 
 def _paths(paths: Iterable[PathLike]) -> list[Path]:
-    return [Path(os.path.expanduser(path)) for path in paths]
+    return [address.place(os.path.expanduser(path)) for path in paths]
 
 
 def _signal(name: str) -> SignalName:

@@ -101,3 +101,21 @@ class Command:
 @pytest.fixture
 def cli(capsys):
     return Command(capsys)
+
+
+@pytest.fixture
+def server(tmp_path_factory, monkeypatch):
+    """An sshd that ssh://lab reaches."""
+    from gammadoctor.logs import mirror
+    from tests.remote.server import SSHD, Server
+
+    if not os.path.exists(SSHD):
+        pytest.skip("needs OpenSSH's server")
+    started = Server(tmp_path_factory.mktemp("server"))
+    monkeypatch.setenv("GAMMADOCTOR_SSH", started.command)
+    monkeypatch.setenv("SSH_ASKPASS_REQUIRE", "force")  # Never the terminal of whoever tests.
+    monkeypatch.setenv("SSH_ASKPASS", "false")
+    monkeypatch.setattr(mirror, "RETRY_SECONDS", 0)
+    yield started
+    mirror.disconnect()
+    started.close()

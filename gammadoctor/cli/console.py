@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn, Self, TextIO
 
 from gammadoctor.model.errors import InputError
+from gammadoctor.remote import address
 from gammadoctor.report.saving import save
 
 if TYPE_CHECKING:
@@ -63,6 +64,18 @@ def add_whole(
 
 def add_format(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--format", choices=("text", "json"), default="text")
+
+
+def logs_path(text: str) -> Path:
+    """Take a PATH of logs, which may be an ssh:// address."""
+    try:
+        return address.place(text)
+    except InputError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+
+
+def is_missing(path: Path) -> bool:
+    return not (os.path.exists(path) or address.of(path))
 
 
 def add_environment(parser: argparse.ArgumentParser) -> None:
@@ -132,7 +145,7 @@ def notice(message: str) -> None:
     """Say something that is not a result."""
     from gammadoctor.report.phrases import printable
 
-    _tell(f"gammadoctor: {printable(message)}\n")
+    _tell(f"gammadoctor: {printable(address.as_given(message))}\n")
 
 
 def _tell(text: str) -> None:

@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gammadoctor.cli.console import assignment, emit, gamma, notice
+from gammadoctor.cli.console import assignment, emit, gamma, is_missing, logs_path, notice
 from gammadoctor.model.errors import InputError
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ _TRIPS = {None: (), "critical": ("critical",), "warning": ("critical", "warning"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("paths", metavar="PATH", nargs="+", type=Path)
+    parser.add_argument("paths", metavar="PATH", nargs="+", type=logs_path)
     parser.add_argument("--gamma", metavar="G", type=gamma, help="for runs that store none")
     parser.add_argument(
         "--format", choices=("text", "json", "markdown", "html", "csv"), default="text"
@@ -84,7 +84,7 @@ def _watch(args: argparse.Namespace) -> int:
     from gammadoctor.project import Describer, LiveProject
     from gammadoctor.report.formats import FORMATS
 
-    if missing := next((path for path in args.paths if not path.exists()), None):
+    if missing := next(filter(is_missing, args.paths), None):
         raise InputError(f"{missing} does not exist; check the path.")
     logs, render = Logs(args.paths), FORMATS[args.format]
     project: LiveProject[Diagnosis] = LiveProject()

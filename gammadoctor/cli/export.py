@@ -3,11 +3,11 @@
 import argparse
 from pathlib import Path
 
-from gammadoctor.cli.console import emit, notice
+from gammadoctor.cli.console import emit, logs_path, notice
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("paths", metavar="PATH", nargs="+", type=Path)
+    parser.add_argument("paths", metavar="PATH", nargs="+", type=logs_path)
     parser.add_argument("--output", metavar="FILE", type=Path)
 
 

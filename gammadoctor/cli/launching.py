@@ -12,6 +12,7 @@ from gammadoctor.cli.console import (
     add_whole,
     assignment,
     environment,
+    logs_path,
     notice,
 )
 from gammadoctor.model.errors import InputError
@@ -26,7 +27,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_environment(parser)
     option = parser.add_argument
     option(
-        "--from-run", metavar="PATH", type=Path, help="start from this run's settings and diagnosis"
+        "--from-run",
+        metavar="PATH",
+        type=logs_path,
+        help="start from this run's settings and diagnosis",
     )
     option(
         "--set",

@@ -3,6 +3,7 @@
 import argparse
 import gc
 import io
+import os
 import sys
 from collections.abc import Sequence
 
@@ -33,6 +34,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     if argv is None:
         _prepare_process()
     arguments = list(sys.argv[1:] if argv is None else argv)
+    if argv is None and os.environ.get("GAMMADOCTOR_ASKPASS"):  # ssh has a question.
+        from gammadoctor.ui.askpass import ask
+
+        return ask(" ".join(arguments))
     name = arguments.pop(0) if arguments and arguments[0] in COMMANDS else ""
     command = COMMANDS.get(name, window)
     listing = "\n".join(

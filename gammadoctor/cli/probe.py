@@ -14,6 +14,7 @@ from gammadoctor.cli.console import (
     emit_as,
     environment,
     gamma,
+    logs_path,
     notice,
 )
 from gammadoctor.model.errors import InputError
@@ -76,7 +77,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     option(
         "--from-run",
         metavar="PATH",
-        type=Path,
+        type=logs_path,
         help="a run on this environment: judge for its settings, and add to its diagnosis",
     )
     add_format(parser)

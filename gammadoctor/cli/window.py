@@ -3,8 +3,8 @@
 import argparse
 import os
 import sys
-from pathlib import Path
 
+from gammadoctor.cli.console import is_missing, logs_path
 from gammadoctor.folders import resource
 from gammadoctor.model.errors import InputError
 
@@ -12,12 +12,12 @@ _INSTEAD = "`gammadoctor diagnose PATH` needs no window."
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("paths", metavar="PATH", nargs="*", type=Path)
+    parser.add_argument("paths", metavar="PATH", nargs="*", type=logs_path)
     parser.add_argument("--demo", action="store_true", help="open the bundled demo runs")
 
 
 def run(args: argparse.Namespace) -> int:
-    if missing := next((path for path in args.paths if not os.path.exists(path)), None):
+    if missing := next(filter(is_missing, args.paths), None):
         raise InputError(f"{missing} is neither a command nor a path; see `gammadoctor --help`.")
     screens = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
     if sys.platform == "linux" and not any(os.environ.get(name) for name in screens):

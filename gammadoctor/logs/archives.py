@@ -5,7 +5,6 @@ import gzip
 import hashlib
 import io
 import os
-import re
 import shutil
 import stat
 import tarfile
@@ -20,12 +19,12 @@ from pathlib import Path
 from typing import IO
 
 from gammadoctor.folders import cache_folder
+from gammadoctor.logs.names import safe_parts
 from gammadoctor.model.errors import InputError
 
 MOST_MEMBERS = 200_000
 MOST_UNPACKED_BYTES = 4 << 30
 MOST_TAR_BYTES = 16 << 30  # A tar has no index, so what we skip is decompressed as well.
-LONGEST_NAME = 1024
 MOST_CACHED_BYTES = 8 << 30
 MOST_CACHED_ARCHIVES = 32
 IN_USE_SECONDS = 600
@@ -44,7 +43,6 @@ _DAMAGE = (
     RecursionError,
     NotImplementedError,
 )
-_RESERVED_ON_WINDOWS = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?|.*[. ]", re.IGNORECASE)
 
 # Is given a file's name in parts, its size, and a function that reads its first bytes.
 IsWanted = Callable[[list[str], int, Callable[[], bytes]], bool]
@@ -147,7 +145,7 @@ def _extract(
             on_step()
             if count > MOST_MEMBERS:
                 raise _Refused(f"it has more than {MOST_MEMBERS:,} members")
-            parts = _safe_parts(member.name)
+            parts = safe_parts(member.name)
             if member.open is None or parts is None:
                 unsafe += member.open is not None
                 continue
@@ -193,20 +191,6 @@ class _Content:
 
     def _read(self) -> bytes:
         return self._stream.read(HEAD_BYTES) if self._stream else b""
-
-
-def _safe_parts(name: str) -> list[str] | None:
-    """Split a member's name, unless it is too long or could lead out of the folder."""
-    parts = [part for part in re.split(r"[/\\]", name) if part not in ("", ".")]
-    is_absolute = re.match(r"[/\\]|[A-Za-z]:", name)
-    if not parts or is_absolute or ".." in parts or "\0" in name or len(name) > LONGEST_NAME:
-        return None
-    if len(parts) > 64 or any(len(os.fsencode(part)) > 255 for part in parts):
-        return None
-    if os.name == "nt":
-        parts = [re.sub(r'[<>:"|?*\x00-\x1f]', "_", part) for part in parts]
-        parts = [f"_{part}_" if _RESERVED_ON_WINDOWS.fullmatch(part) else part for part in parts]
-    return parts
 
 
 def _zip_members(archive: Path, stack: contextlib.ExitStack) -> Iterator[_Member]:

@@ -17,6 +17,7 @@ from gammadoctor.logs.tables.sources import Source, sources
 from gammadoctor.logs.walk import Listing
 from gammadoctor.model.errors import InputError
 from gammadoctor.model.run import Run
+from gammadoctor.remote import address
 
 __all__ = ["Found", "find", "is_event_file", "search"]
 
@@ -66,11 +67,22 @@ def find(paths: Iterable[Path], on_folder: Callable[[], None] = lambda: None) ->
     return found
 
 
-def search(paths: Iterable[Path], reader: Reader, on_folder: Callable[[], None]) -> Found:
-    """Search as `find` does, but carry on past a path that cannot be used."""
+def search(
+    paths: Iterable[Path], reader: Reader, on_folder: Callable[[], None], is_again: bool = False
+) -> Found:
+    """Search as `find` does, but carry on past a path that cannot be used.
+
+    A server's mirror is updated first. When that `is_again`, ssh asks the user nothing.
+    """
     found, listing = Found(), Listing()
     for given in paths:
         try:
+            if remote := address.of(given):
+                from gammadoctor.logs import mirror
+
+                listing.notices += mirror.update(remote, not is_again, on_folder)
+                if not given.is_file():
+                    given.mkdir(parents=True, exist_ok=True)  # It may hold nothing of use yet.
             _add(given, found, listing, reader, on_folder)
         except InputError as error:
             found.refused.append(str(error))
@@ -129,14 +141,14 @@ def _holds_settings(path: Path) -> bool:
 
 
 def _unpacked(path: Path, found: Found, listing: Listing, on_step: Callable[[], None]) -> Path:
-    from gammadoctor.logs import archive_members, archives
+    from gammadoctor.logs import archives, wanted
 
     if not path.name.lower().endswith(OPENABLE_ARCHIVES):
         raise InputError(
             f"{path} is an archive, but not .zip, .tar or .tar.gz; unpack it and open the result."
         )
     try:
-        top, unsafe = archives.unpack(path, archive_members.is_wanted, on_step)
+        top, unsafe = archives.unpack(path, wanted.is_wanted, on_step)
     except InputError:
         listing.unreadable.add(path)  # A newer one may be on its way.
         raise

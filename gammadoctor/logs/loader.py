@@ -44,7 +44,7 @@ class Logs:
         self.folders = 0
         self._reader = Reader(keep=True)
         self._yielded: dict[Path, object] = {}
-        self._has_read = False
+        self._has_read = self._has_searched = False
 
     def refresh(
         self, on_progress: OnProgress = lambda _: None, keep: bool = True
@@ -60,7 +60,8 @@ class Logs:
         """
         self.gone = []
         reader = self._reader if keep else Reader(keep=False)
-        found = search(self.paths, reader, lambda: on_progress(0.0))
+        is_again, self._has_searched = self._has_searched, True
+        found = search(self.paths, reader, lambda: on_progress(0.0), is_again)
         yield from self.read(found, on_progress, keep)
         if not self._has_read:
             raise nothing_found(self.paths, found, self.problems)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-_NAMES = re.compile(
+NAMES = re.compile(
     # Installed code.
     r"(site|dist)-packages|node_modules|__pypackages__|\.(conda|pyenv|tox|nox|pixi|eggs)"
     r"|\.(npm|nvm|yarn|cargo|rustup|gradle|m2|vscode|vscode-server|cursor-server|idea)"
@@ -18,14 +18,14 @@ _NAMES = re.compile(
 # These names are too common to be skipped anywhere but under this parent.
 _UNDER = {("share", "Trash"), ("Library", "Caches"), ("Library", "Containers"), ("Local", "Temp")}
 # A folder that holds one of these is an environment, an installation of conda, or a cache.
-_MARKS = frozenset({"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"})
+MARKS = frozenset({"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"})
 
 
 def is_skipped(parent: str, name: str) -> bool:
     """Whether a folder of this name, in a folder named `parent`, is passed over."""
-    return bool(_NAMES.fullmatch(name)) or (parent, name) in _UNDER
+    return bool(NAMES.fullmatch(name)) or (parent, name) in _UNDER
 
 
 def is_marked(names: Collection[str]) -> bool:
     """Whether a folder with these entries is an environment or a cache."""
-    return any(mark in names for mark in _MARKS)
+    return any(mark in names for mark in MARKS)

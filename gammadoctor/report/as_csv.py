@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from gammadoctor.model.diagnosis import Diagnosis
 from gammadoctor.model.run import Run
+from gammadoctor.remote import address
 from gammadoctor.report import phrases
 
 _ROWS_AT_ONCE = 50_000
@@ -18,7 +19,7 @@ def scalars(runs: Iterable[Run]) -> Iterator[str]:
         yield header  # Only once there is a run: a bad path must write nothing.
         header = ""
         for tag, kept in run.scalars.items():
-            names = _row([str(run.path), tag]).rstrip("\r\n")
+            names = _row([address.shown(run.path), tag]).rstrip("\r\n")
             for number, series in enumerate((kept, *run.abandoned.get(tag, ()))):
                 end = f"{run.attempt},{min(number, 1)}\n"
                 for start in range(0, len(series), _ROWS_AT_ONCE):
@@ -50,7 +51,7 @@ def verdict(diagnosis: Diagnosis) -> str:
     fix = next((phrases.diff(each) or each.title for each in diagnosis.fixes), None)
     return _row(
         [
-            str(run.path),
+            address.shown(run.path),
             run.attempt,
             diagnosis.library,
             diagnosis.algorithm,

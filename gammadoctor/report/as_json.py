@@ -6,6 +6,7 @@ from dataclasses import asdict
 from typing import Any
 
 from gammadoctor.model.diagnosis import Diagnosis, Finding, Fix
+from gammadoctor.remote import address
 from gammadoctor.report.phrases import verdict
 
 SCHEMA = 1
@@ -31,7 +32,7 @@ def of_diagnosis(diagnosis: Diagnosis) -> dict[str, Any]:
     run, progress, horizon = diagnosis.run, diagnosis.progress, diagnosis.horizon
     behind = diagnosis.behind
     return {
-        "path": str(run.path),
+        "path": address.shown(run.path),
         "name": run.name,
         "attempt": run.attempt,
         "policy": run.part and run.part.name,
@@ -77,9 +78,10 @@ def of_diagnosis(diagnosis: Diagnosis) -> dict[str, Any]:
             {"job": each.job, "summary": each.summary, "proven": dict(each.proven) or None}
             for each in diagnosis.trials
         ],
-        "behind": behind and {"path": str(behind.path), "differences": dict(behind.differences)},
+        "behind": behind
+        and {"path": address.shown(behind.path), "differences": dict(behind.differences)},
         "published": diagnosis.published and asdict(diagnosis.published),
-        "folders": [str(each) for each in (run.path, *run.continued_in)],
+        "folders": [address.shown(each) for each in (run.path, *run.continued_in)],
         "files": [{"name": name, "why": why} for name, why in diagnosis.files.items()],
         "advice": diagnosis.advice,
         "settings": {

@@ -7,6 +7,7 @@ from pathlib import Path
 from gammadoctor.model.diagnosis import Diagnosis, Fix, Severity, Span, Status
 from gammadoctor.model.environment import Environment
 from gammadoctor.model.words import count, figure, horizon_steps, literal
+from gammadoctor.remote import address
 
 # Status is never shown by colour alone.
 SEVERITY_MARKS = {
@@ -59,6 +60,8 @@ def origin(diagnosis: Diagnosis) -> str:
 
 def short_path(path: Path) -> str:
     """Enough to find a run again, and never the name of the user's home folder."""
+    if remote := address.of(path):
+        return f"{remote.host.text.rpartition('@')[2]}: {'/'.join(remote.parts[-2:])}"
     below, home = path.parts[1:], Path.home().parts[1:]
     return "/".join((below[len(home) :] if below[: len(home)] == home else below)[-3:])
 

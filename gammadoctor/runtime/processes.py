@@ -12,10 +12,11 @@ from typing import IO, Any
 
 import psutil
 
+from gammadoctor import bundle
 from gammadoctor.model.errors import InputError
 
 WORKER = Path(__file__).parent.parent / "worker"
-FROZEN = bool(getattr(sys, "frozen", False))
+FROZEN = bundle.FROZEN
 WORKER_FLAG = "--as-worker"  # A frozen app is its own only Python.
 
 _OF_THE_APP = ("PYTHONHOME", "VIRTUAL_ENV", "CONDA_PREFIX", "QT_PLUGIN_PATH", "QML2_IMPORT_PATH")
@@ -40,17 +41,7 @@ def app_command(*arguments: str) -> list[str]:
 
 def child_environment(python: str = "") -> dict[str, str]:
     """The user's environment, without what the app's bundle added, and with `python` activated."""
-    found = dict(os.environ)
-    if FROZEN:
-        found.pop("LD_LIBRARY_PATH", None)
-        if "LD_LIBRARY_PATH_ORIG" in found:
-            found["LD_LIBRARY_PATH"] = found.pop("LD_LIBRARY_PATH_ORIG")
-        for name in {"PATH", "DYLD_LIBRARY_PATH"} & found.keys():
-            entries = found[name].split(os.pathsep)
-            found[name] = os.pathsep.join(
-                e for e in entries if not e.startswith(getattr(sys, "_MEIPASS", "\0"))
-            )
-        found["PYINSTALLER_RESET_ENVIRONMENT"] = "1"  # A copy of the app may outlive this one.
+    found = bundle.system_environment()
     if python != own_python():
         found = {name: value for name, value in found.items() if name not in _OF_THE_APP}
     if python and python != own_python():

@@ -11,7 +11,13 @@ from functools import cached_property
 from pathlib import Path
 
 from gammadoctor.folders import shared_folder
-from gammadoctor.logs.names import MODEL_NAME
+from gammadoctor.logs.names import (
+    CONFIG_FOLDER,
+    CONFIG_NAME,
+    MODEL_NAME,
+    NORMALISER_NAME,
+    PICKLED_CONFIG,
+)
 from gammadoctor.model.algorithms import Algorithm
 from gammadoctor.model.run import Run
 from gammadoctor.settings import model_zip, plain_pickle, sb3_files, trackers, zoo
@@ -23,20 +29,12 @@ LEVELS_UP = 2
 MAX_FILES_OF_A_KIND = 20
 
 _DAY = 86_400  # Seconds. A trainer writes its settings before its last event, or just after.
-_CONFIG = re.compile(
-    r"(?!\.|hydra\.).*(conf|cfg|param|arg|setting|setup|agent|env|hyper|variant|option|opts)"
-    r".*\.(ya?ml|json)",
-    re.I,
-)
-_CONFIG_FOLDER = re.compile(r"params|\.hydra")  # Isaac Lab; Hydra.
-_PICKLED_CONFIG = re.compile(r"cfgs\.pkl")  # Genesis.
-_NORMALISER = re.compile(r"(?!\.).*(vec|norm).*\.(pkl|pickle)", re.I)
 _MONITOR = re.compile(r"(?!\.|eval|test).*monitor\.csv")
 _LOG = re.compile(".*tfevents.*")
 _ANY_KIND = re.compile(
     "|".join(
         f"(?:{each.pattern})"
-        for each in (_CONFIG, _CONFIG_FOLDER, _PICKLED_CONFIG, _NORMALISER, _MONITOR)
+        for each in (CONFIG_NAME, CONFIG_FOLDER, PICKLED_CONFIG, NORMALISER_NAME, _MONITOR)
     ),
     re.I,
 )
@@ -53,7 +51,7 @@ class Sidecars:
     def attached(self, paths: Sequence[Path]) -> Iterator[Document]:
         """Read the files that the user attached."""
         for path in paths:
-            is_normaliser = _NORMALISER.fullmatch(path.name)
+            is_normaliser = NORMALISER_NAME.fullmatch(path.name)
             readers: dict[str, Reader] = {
                 ".pkl": sb3_files.vec_normalize if is_normaliser else plain_pickle.configuration,
             }
@@ -97,7 +95,7 @@ class Sidecars:
 
     def _normaliser_beside(self, model: Path) -> Iterator[Document]:
         """Take a normaliser that bears the model's name, or that shares a folder with no other."""
-        normalisers = self._around.names(model.parent, _NORMALISER)
+        normalisers = self._around.names(model.parent, NORMALISER_NAME)
         if model.parent == self._run.folder or not normalisers:
             return
         headers = (
@@ -127,13 +125,13 @@ class Sidecars:
         names = self._around.names
         if not names(folder, _ANY_KIND):
             return
-        for path in names(folder, _NORMALISER)[:MAX_FILES_OF_A_KIND]:
+        for path in names(folder, NORMALISER_NAME)[:MAX_FILES_OF_A_KIND]:
             yield from self._read(path, sb3_files.vec_normalize, reason)
-        for each in (folder, *names(folder, _CONFIG_FOLDER)):
-            for path in names(each, _CONFIG)[:MAX_FILES_OF_A_KIND]:
+        for each in (folder, *names(folder, CONFIG_FOLDER)):
+            for path in names(each, CONFIG_NAME)[:MAX_FILES_OF_A_KIND]:
                 if not self._is_later(path):
                     yield from self._own_part(self._read(path, read_config, reason), owned=True)
-        for path in names(folder, _PICKLED_CONFIG):
+        for path in names(folder, PICKLED_CONFIG):
             yield from self._read(path, plain_pickle.configuration, reason)
         for path in names(folder, _MONITOR)[:1]:
             yield from self._read(path, sb3_files.monitor, reason)

@@ -1,6 +1,7 @@
 """Starts Qt, and shows the window."""
 
 import os
+import shutil
 import signal
 import sys
 from collections.abc import Sequence
@@ -11,6 +12,7 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
 from gammadoctor.folders import resource
+from gammadoctor.remote import ssh
 from gammadoctor.ui.kit import errors, interpreter
 from gammadoctor.ui.main_window import MainWindow
 from gammadoctor.ui.requirements import INSTALL
@@ -26,6 +28,7 @@ def start() -> QApplication:
     app.setWindowIcon(QIcon(str(resource("icon.svg"))))
     interpreter.favour_the_gui_thread(app)
     errors.show_unexpected_errors(app)
+    ssh.ask_through(shutil.which("gammadoctor", path=os.path.dirname(sys.executable)) or "")
     signal.signal(signal.SIGINT, lambda *_: app.closeAllWindows())
     return app
 

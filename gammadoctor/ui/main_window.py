@@ -7,10 +7,19 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from PySide6.QtCore import QByteArray, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDragLeaveEvent, QDropEvent
-from PySide6.QtWidgets import QApplication, QFileDialog, QMainWindow, QStackedWidget, QWidget
+from PySide6.QtWidgets import (
+    QApplication,
+    QFileDialog,
+    QInputDialog,
+    QMainWindow,
+    QStackedWidget,
+    QWidget,
+)
 
 from gammadoctor import preferences
 from gammadoctor.folders import resource
+from gammadoctor.model.errors import InputError
+from gammadoctor.remote import address
 from gammadoctor.report.formats import FORMATS
 from gammadoctor.trials.request import Request
 from gammadoctor.ui import exporting
@@ -57,6 +66,7 @@ class MainWindow(QMainWindow):
         self.menus = Menus(self)
 
         self.welcome.folder_wanted.connect(self.choose_folder)
+        self.welcome.server_wanted.connect(self.choose_server)
         self.welcome.demo_wanted.connect(self.open_demo)
         self.welcome.recent_wanted.connect(self.open_recent)
         self.welcome.probe_wanted.connect(self.menus.pages[PAGES.index("Probe")].trigger)
@@ -136,7 +146,28 @@ class MainWindow(QMainWindow):
         self.open_paths([resource("demo")])
 
     def open_recent(self, folder: str) -> None:
-        self.open_paths([Path(folder)])
+        try:
+            self.open_paths([address.place(folder)])
+        except InputError as error:
+            self.banner.say([str(error)])
+
+    def choose_server(self) -> None:
+        known = [each for each in preferences.recent("recent") if each.startswith("ssh://")]
+        dialog = QInputDialog(self)
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.setWindowTitle("Open logs on a server")
+        dialog.setLabelText(
+            "The folder's address, such as ssh://gpu1/~/project or ssh://me@host:22/data/runs.\n"
+            "Your own SSH configuration and keys are used, and nothing is installed there."
+        )
+        dialog.setComboBoxItems(known or ["ssh://"])
+        dialog.setComboBoxEditable(True)
+        dialog.setOkButtonText("Open")
+        dialog.textValueSelected.connect(self._open_address)
+        dialog.open()
+
+    def _open_address(self, text: str) -> None:
+        self.open_recent(address.completed(text))
 
     def close_runs(self) -> None:
         self.desk.close_all()
@@ -270,4 +301,5 @@ class MainWindow(QMainWindow):
 
 
 def _last_folder() -> str:
-    return next((str(Path(each).parent) for each in preferences.recent("recent")), "")
+    local = (each for each in preferences.recent("recent") if not each.startswith("ssh://"))
+    return next((str(Path(each).parent) for each in local), "")

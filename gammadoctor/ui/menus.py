@@ -38,6 +38,7 @@ class Menus:
         opener = self._add(file, "&Open folder…", window.choose_folder, "Ctrl+O")
         opener.setIconText("Open…")
         self._add(file, "Open event &files…", window.choose_files, "Ctrl+Shift+O")
+        self._add(file, "Open on a &server…", window.choose_server, "Ctrl+L")
         self._add(file, "Open the &demo runs", window.open_demo)
         self._recent = file.addMenu("Open &recent")
         self._recent.aboutToShow.connect(self._list_recent)

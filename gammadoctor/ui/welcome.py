@@ -15,7 +15,7 @@ _MOST_RECENT = 5
 
 class Welcome(QWidget):
     folder_wanted, demo_wanted, probe_wanted = Signal(), Signal(), Signal()
-    recent_wanted = Signal(str)
+    server_wanted, recent_wanted = Signal(), Signal(str)
 
     def __init__(self) -> None:
         super().__init__()
@@ -31,10 +31,11 @@ class Welcome(QWidget):
             text.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.demo = button("Open the demo runs", self.demo_wanted.emit)
         self.probe = button("Probe an environment", self.probe_wanted.emit)
+        self.server = button("Open on a server…", self.server_wanted.emit)
         opener = button("Open a folder…", self.folder_wanted.emit, "primary")
         self._recent = [button("", self._open_recent, "link") for _ in range(_MOST_RECENT)]
         recent = column(*(row(STRETCH, each, STRETCH) for each in self._recent), spacing=0)
-        buttons = row(STRETCH, opener, self.demo, self.probe, STRETCH)
+        buttons = row(STRETCH, opener, self.server, self.demo, self.probe, STRETCH)
         buttons.setContentsMargins(0, 14, 0, 14)
         self._target = QFrame()
         self._target.setObjectName("drop")
@@ -47,7 +48,8 @@ class Welcome(QWidget):
         for number, each in enumerate(self._recent):
             folder = folders[number] if number < len(folders) else ""
             each.setVisible(bool(folder))
-            each.setText("/".join(Path(folder).parts[-3:]).replace("&", "&&")[-80:])
+            name = folder if folder.startswith("ssh://") else "/".join(Path(folder).parts[-3:])
+            each.setText(name.replace("&", "&&")[-80:])
             each.setToolTip(tooltip(folder))
             each.setProperty("folder", folder)
 

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QWidget
 from gammadoctor import preferences
 from gammadoctor.folders import resource
 from gammadoctor.model.diagnosis import Severity
+from gammadoctor.remote import address
 from gammadoctor.report import phrases
 from gammadoctor.ui.kit.widgets import button, label, progress_bar, row
 from gammadoctor.ui.runs.entry import Entry
@@ -99,7 +100,7 @@ class Desk(QWidget):
         if news.progress is not None:
             self.progress.setValue(int(1000 * news.progress))
         if news.problems:
-            self.problems.emit(news.problems)
+            self.problems.emit(list(map(address.as_given, news.problems)))
         if news.opened:
             self._opened(news.opened)
 
@@ -119,7 +120,7 @@ class Desk(QWidget):
         if new and self._current_key() in (self._picked_for_user, None):  # The user chose none.
             self.page.select(new.key)
         if new and len(paths) == 1 and paths[0] != resource("demo"):
-            preferences.add_recent("recent", str(paths[0]))
+            preferences.add_recent("recent", address.shown(paths[0]))
 
     def _announce(self, entries: Sequence[Entry]) -> None:
         """Tell of runs that have just turned critical by growing, not by an entered gamma."""

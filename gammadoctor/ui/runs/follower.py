@@ -16,6 +16,7 @@ from gammadoctor.folders import resource
 from gammadoctor.model.diagnosis import Behind, Diagnosis
 from gammadoctor.model.errors import InputError
 from gammadoctor.model.run import Run, RunKey
+from gammadoctor.remote import address
 from gammadoctor.ui.kit.interpreter import let_the_gui_finish
 from gammadoctor.ui.runs.entry import Entry, entry
 
@@ -154,7 +155,7 @@ class Follower:
     def _open(self, paths: tuple[Path, ...], cancels: int) -> None:
         from gammadoctor.logs.loader import Logs
 
-        folders = [path if path.is_dir() else path.parent for path in paths]
+        folders = [path if path.is_dir() or address.of(path) else path.parent for path in paths]
         root = (
             Path(os.path.commonpath(folders))
             if len({f.anchor for f in folders}) == 1

@@ -11,6 +11,7 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from gammadoctor.model.diagnosis import Diagnosis
 from gammadoctor.model.run import RunKey
 from gammadoctor.model.words import count, figure, literal, natural_order
+from gammadoctor.remote import address
 from gammadoctor.report import phrases
 from gammadoctor.ui.kit.widgets import tooltip
 from gammadoctor.ui.runs.entry import Entry
@@ -191,7 +192,7 @@ _ROLES: dict[int, Callable[[Entry, int], Any]] = {
     Qt.ItemDataRole.DisplayRole: lambda entry, column: COLUMNS[column].text(entry),
     Qt.ItemDataRole.AccessibleTextRole: lambda entry, column: COLUMNS[column].text(entry),
     Qt.ItemDataRole.ToolTipRole: lambda entry, _: tooltip(
-        f"{phrases.verdict(entry.diagnosis)}\n{entry.diagnosis.run.path}"
+        f"{phrases.verdict(entry.diagnosis)}\n{address.shown(entry.diagnosis.run.path)}"
     ),
     Qt.ItemDataRole.AccessibleDescriptionRole: lambda entry, _: entry.diagnosis.headline,
 }

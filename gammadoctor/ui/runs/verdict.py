@@ -8,6 +8,7 @@ from gammadoctor.model.diagnosis import Diagnosis
 from gammadoctor.model.errors import InputError
 from gammadoctor.model.settings import ASSUMED, ENTERED
 from gammadoctor.model.words import literal
+from gammadoctor.remote import address
 from gammadoctor.report import phrases
 from gammadoctor.ui.fix_bar import FixBar
 from gammadoctor.ui.kit import theme
@@ -62,7 +63,7 @@ class Verdict(QFrame):
         self.trial.setVisible(bool(said))
         set_tone(self.trial, "good" if is_proven else "")
         self._origin.setText(phrases.origin(diagnosis))
-        self._origin.setToolTip(tooltip(str(diagnosis.run.path)))
+        self._origin.setToolTip(tooltip(address.shown(diagnosis.run.path)))
         self._gamma_row.setVisible(diagnosis.horizon is not None)
         if diagnosis.horizon is None or (same_run and self.gamma.property("tone") == "bad"):
             return

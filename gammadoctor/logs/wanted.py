@@ -1,20 +1,29 @@
-"""Chooses the members of an archive that are worth unpacking."""
+"""Chooses the files of an archive or a server that are worth copying."""
 
 import io
 import os
 from collections.abc import Callable
 
 from gammadoctor.logs import skipped
-from gammadoctor.logs.names import MODEL_NAME, is_event_file
+from gammadoctor.logs.names import (
+    CONFIG_NAME,
+    MODEL_NAME,
+    NORMALISER_NAME,
+    PICKLED_CONFIG,
+    is_event_file,
+)
 from gammadoctor.logs.tables.kinds import find_header, may_be_table
 
-_MOST_BYTES = dict.fromkeys((".yaml", ".yml", ".json", ".pkl"), 4 << 20)
+# Every name that may be wanted has this in it. A server lists no others.
+NAMES = r"(?i)tfevents|\.(csv|npz|json|ya?ml|pkl|pickle|zip|model|\d[^.]*)$"
+
+_MOST_SETTINGS_BYTES = 4 << 20
 _MOST_MODEL_BYTES = 512 << 20
 _MOST_NORMALISER_BYTES = 64 << 20
 
 
 def is_wanted(parts: list[str], size: int, head: Callable[[], bytes]) -> bool:
-    """Whether a member is a log, a table or a settings file, outside any environment or cache."""
+    """Whether a file is a log, a table or a settings file, outside any environment or cache."""
     *folders, name = parts
     if name.startswith("._") or any(map(skipped.is_skipped, ["", *folders], folders)):
         return False
@@ -26,6 +35,9 @@ def is_wanted(parts: list[str], size: int, head: Callable[[], bytes]) -> bool:
         return True
     if MODEL_NAME.fullmatch(name):
         return size <= _MOST_MODEL_BYTES and (suffix == ".zip" or head().startswith(b"PK"))
-    if suffix == ".pkl" and "norm" in name.lower():
+    if NORMALISER_NAME.fullmatch(name):
         return size <= _MOST_NORMALISER_BYTES
-    return size <= _MOST_BYTES.get(suffix, -1)
+    is_settings = (
+        CONFIG_NAME.fullmatch(name) or PICKLED_CONFIG.fullmatch(name) or name == "run.json"
+    )
+    return bool(is_settings) and size <= _MOST_SETTINGS_BYTES

@@ -17,6 +17,7 @@ from common import scratch_home
 from gammadoctor.jobs import control, progress
 from gammadoctor.model.environment import Environment
 from gammadoctor.model.errors import InputError
+from gammadoctor.runtime.interpreters import Interpreter
 from gammadoctor.trials import devices, launching
 from gammadoctor.trials.request import Request
 
@@ -96,7 +97,7 @@ def main(device):
         until(job, lambda run, step=stopped.step: run.state == "running" and run.step > step)
         control.stop(job)
         auto = devices.place(
-            "auto", [job.settings], name == PIXELS, lambda: {"cuda:0": ""}
+            "auto", [job.settings], name == PIXELS, lambda: Interpreter("", {}, {"cuda:0": ""})
         ).devices[0]
         print(
             f"{title}: cpu {on_cpu:,.0f} steps/s, {device} {on_device:,.0f}; resumed; auto picks "

@@ -84,6 +84,11 @@ def patience():
     return Patience(length=11, pay=0.0, prize=100.0)
 
 
+def precise():
+    space = gym.spaces.Box(-1, 1, (2,), np.float64)
+    return gym.wrappers.TransformObservation(Toy(), np.float64, space)
+
+
 def lacking():
     import a_simulator_that_nobody_has
 

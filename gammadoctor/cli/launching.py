@@ -1,6 +1,7 @@
 """What `train`, `cure` and `sweep` share: their options, and the request that those make."""
 
 import argparse
+import dataclasses
 import textwrap
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -51,6 +52,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     option("--partition", default="", help="with --slurm")
     add_whole(parser, "--gpus", 0, 64, default=0, help="with --slurm, for each run")
     option("--time-limit", metavar="H:MM:SS", default="", help="with --slurm, for each run")
+    option("--memory", metavar="SIZE", default="", help="with --slurm, for each run, such as 16G")
+    option("--account", default="", help="with --slurm")
+    option("--qos", default="", help="with --slurm")
     add_format(parser)
     settings = textwrap.fill(f"settings: {', '.join(SETTINGS)}, normalize, preset=conservative", 90)
     parser.epilog = f"{parser.epilog}\n{settings}"
@@ -66,8 +70,9 @@ def launch(args: argparse.Namespace, kind: str, **more: Any) -> int:
 
     given = {name: typed.value(text) for name, text in args.set}
     first, settings = given.pop("seed", args.seed), catalogue.checked(given)
-    if not args.slurm and (args.partition or args.gpus or args.time_limit):
-        raise InputError("--partition, --gpus and --time-limit are for Slurm; add --slurm.")
+    wishes = {each.name: getattr(args, each.name) for each in dataclasses.fields(Cluster)}
+    if not args.slurm and (stray := next(filter(wishes.get, wishes), None)):
+        raise InputError(f"--{stray.replace('_', '-')} is for Slurm; add --slurm.")
     request = Request(
         kind,
         command=args.command,
@@ -80,7 +85,7 @@ def launch(args: argparse.Namespace, kind: str, **more: Any) -> int:
         first_seed=first,
         python=args.python,
         device=args.device,
-        cluster=Cluster(args.partition, args.gpus, args.time_limit) if args.slurm else None,
+        cluster=Cluster(**wishes) if args.slurm else None,
         evaluation_episodes=args.eval_episodes,
         **more,
     )

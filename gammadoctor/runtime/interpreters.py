@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -38,11 +38,19 @@ class NoTrainer(InputError):
 
 @dataclass(frozen=True)
 class Interpreter:
-    """What a Python answered. `devices` maps torch's name for an accelerator to its model."""
+    """What a Python answered.
+
+    Attributes:
+        devices: Each accelerator's model, by torch's name for it.
+        room: The free bytes of each card.
+        is_built_for_gpus: False if it has a torch that can use none, on any machine.
+    """
 
     path: str
     versions: Mapping[str, str]
     devices: Mapping[str, str]
+    room: Mapping[str, int] = field(default_factory=dict)
+    is_built_for_gpus: bool = True
 
     def require(self, names: tuple[str, ...]) -> None:
         for name in names:
@@ -121,7 +129,13 @@ def environment_ids() -> list[str]:
 def inspect(python: str, devices: bool = False) -> Interpreter:
     """Ask a Python for its versions. Asking for devices imports torch, which takes seconds."""
     found = _ask(python, "devices" if devices else "")
-    return Interpreter(python, found["versions"], found["devices"])
+    return Interpreter(
+        python,
+        found["versions"],
+        found.get("devices", {}),
+        found.get("room", {}),
+        found["is_built_for_gpus"],
+    )
 
 
 def _ask(python: str, about: str) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Creates a training environment with uv. This is the only thing that uses the network."""
+"""Creates a training environment with uv."""
 
 import shutil
 import subprocess
@@ -41,10 +41,18 @@ def create(
             str(folder),
         )
     python = interpreters.named(str(folder))
-    backend = [] if torch_backend == "default" else [f"--torch-backend={torch_backend}"]
+    backend = options(torch_backend, interpreters.inspect(python).versions.get("torch", ""))
     _uv(on_line, "pip", "install", "--python", python, *backend, *PACKAGES)
     interpreters.inspect(python).require(interpreters.FOR_TRAINING)
     return python
+
+
+def options(backend: str, installed: str) -> list[str]:
+    """Ask uv for a build of torch. By itself, it takes any installed build for good enough."""
+    if backend == "default":
+        return []
+    is_other = installed and not installed.endswith(f"+{backend}")
+    return [f"--torch-backend={backend}", *["--reinstall-package=torch"] * bool(is_other)]
 
 
 def _uv(on_line: Callable[[str], None], *arguments: str) -> None:

@@ -4,7 +4,7 @@ import re
 import shlex
 import subprocess
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from gammadoctor.model.errors import InputError
@@ -20,6 +20,9 @@ class Cluster:
     partition: str = ""
     gpus: int = 0
     time_limit: str = ""
+    memory: str = ""
+    account: str = ""
+    qos: str = ""
 
 
 def checked(cluster: Cluster) -> Cluster:
@@ -31,7 +34,12 @@ def checked(cluster: Cluster) -> Cluster:
         raise InputError(
             f"The time limit is {cluster.time_limit!r}, but Slurm takes minutes, H:MM:SS or D-HH."
         )
-    return cluster
+    for name, value in (("account", cluster.account), ("QOS", cluster.qos)):
+        if not re.fullmatch(r"[\w.@+-]*", value):
+            raise InputError(f"{value!r} is not the name of a Slurm {name}.")
+    if not (memory := re.fullmatch(r"(?:(\d+) ?([KMGT]?)(?:I?B)?)?", cluster.memory.upper())):
+        raise InputError(f"The memory is {cluster.memory!r}, but Slurm takes a size such as 16G.")
+    return replace(cluster, memory="".join(filter(None, memory.groups())))
 
 
 def submit(
@@ -59,6 +67,9 @@ def submit(
         "partition": cluster.partition,
         "time": cluster.time_limit,
         "gres": f"gpu:{cluster.gpus}" if cluster.gpus else "",
+        "mem": cluster.memory,
+        "account": cluster.account,
+        "qos": cluster.qos,
     }
     flags = [f"--{name}={value}" for name, value in options.items() if value]
     return (
@@ -70,7 +81,9 @@ def submit(
 
 def alive(name: str, python: str) -> dict[int, str]:
     """Slurm's state for each task that it still has. They are found by name, as ids get reused."""
-    listing = _ask(python, "squeue", "--noheader", "--array", f"--name={name}", "--format=%K %T")
+    listing = _ask(
+        python, "squeue", "--all", "--noheader", "--array", f"--name={name}", "--format=%K %T"
+    )
     return {int(task): state for task, state in re.findall(r"^(\d+) (\w+)", listing, re.M)}
 
 
@@ -79,6 +92,9 @@ def cancel(name: str, python: str) -> None:
 
 
 def _ask(python: str, *command: str) -> str:
+    """Run one of Slurm's commands, without the user's filters, which would hide our tasks."""
+    inherited = processes.child_environment(python).items()
+    variables = {k: v for k, v in inherited if not k.startswith(("SQUEUE_", "SCANCEL_"))}
     try:
         done = subprocess.run(
             command,
@@ -87,7 +103,7 @@ def _ask(python: str, *command: str) -> str:
             text=True,
             errors="replace",
             timeout=_ANSWER_SECONDS,
-            env=processes.child_environment(python),
+            env=variables,
         )
     except OSError as error:
         raise InputError(

@@ -43,9 +43,10 @@ def prepared(job: Job, arm: Arm) -> Arm:
 
 def placed(job: Job, device: str) -> Job:
     """Choose the devices, once it is known that the environment can be made."""
-    interpreters.inspect(job.python).require(interpreters.FOR_TRAINING)
+    python = interpreters.inspect(job.python)
+    python.require(interpreters.FOR_TRAINING)
     if job.cluster:  # The login node's GPUs and simulators say nothing of the compute nodes'.
-        placement = devices.on_cluster(device, job.cluster)
+        placement = devices.on_cluster(device, job.cluster, python, is_sb3=True)
     else:
         # A few steps now find a wrong name or a missing package while the user is still looking.
         trial = running.record(
@@ -55,6 +56,6 @@ def placed(job: Job, device: str) -> Job:
             raise InputError(trial.error)
         arms = [{**job.settings, **arm.changes} for arm, *_ in job.runs()]
         placement = devices.place(
-            device, arms, trial.images, lambda: interpreters.inspect(job.python, True).devices
+            device, arms, trial.images, lambda: interpreters.inspect(job.python, True)
         )
     return replace(job, devices=placement.devices, device_reason=placement.reason)

@@ -174,17 +174,18 @@ def _of_another(job: Job, command: Command, seen: Seen, request: Request, on_wai
 def _placed(job: Job, seen: Seen, device: str) -> Job:
     assert job.command
 
-    def accelerators() -> Mapping[str, str]:
-        return interpreters.inspect(job.python, True).devices
-
+    inspect = partial(interpreters.inspect, job.python, True)
     if job.cluster:
-        placement = devices.on_cluster(device, job.cluster)
+        placement = devices.on_cluster(
+            device, job.cluster, interpreters.inspect(job.python), job.command.sb3
+        )
     elif device != "auto":
-        placement = devices.place(device, (), False, accelerators)
+        placement = devices.place(device, (), False, inspect)
     else:
         own = seen.sighting.get("device")
-        cards = [] if own == "cpu" or not shutil.which("nvidia-smi") else list(accelerators())
-        placement = devices.Placement(tuple(cards) or ("cpu",), "the command makes its own choice")
+        python = None if own == "cpu" or not shutil.which("nvidia-smi") else inspect()
+        cards = devices.roomiest(python.devices, python) if python else ()
+        placement = devices.Placement(cards or ("cpu",), "the command makes its own choice")
     forced = "" if device == "auto" else device
     return replace(
         job,

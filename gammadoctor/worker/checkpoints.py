@@ -12,6 +12,7 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.off_policy_algorithm import OffPolicyAlgorithm
 from stable_baselines3.common.vec_env import VecEnv, VecNormalize
 
+from . import replay
 from .protocol import Spec, latest_checkpoint
 
 
@@ -28,7 +29,7 @@ def save(model: BaseAlgorithm, run: Path, to_resume: bool = True) -> None:
         if normaliser := model.get_vec_normalize_env():
             normaliser.save(str(partial / "vecnormalize.pkl"))
         if to_resume and isinstance(model, OffPolicyAlgorithm):
-            model.save_replay_buffer(partial / "replay_buffer.pkl")
+            replay.save(model, partial / "replay_buffer.pkl")
         for path in partial.iterdir():
             with path.open("ab") as file:
                 os.fsync(file.fileno())
@@ -48,5 +49,5 @@ def restore(checkpoint: Path, spec: Spec, envs: VecEnv, device: str) -> BaseAlgo
     # Not the first episodes again.
     model.set_random_seed((spec["seed"] + model.num_timesteps) % 2**32)
     if isinstance(model, OffPolicyAlgorithm) and (checkpoint / "replay_buffer.pkl").exists():
-        model.load_replay_buffer(checkpoint / "replay_buffer.pkl")
+        replay.load(model, checkpoint / "replay_buffer.pkl")
     return model

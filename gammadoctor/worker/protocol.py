@@ -55,7 +55,11 @@ class CommandSpec(TypedDict, total=False):
 
 
 class Spec(TypedDict, total=False):
-    """One run. It has either `env` and `evaluation_episodes`, or a `command`."""
+    """One run. It has either `env` and `evaluation_episodes`, or a `command`.
+
+    Attributes:
+        device: Not stored: the worker that takes the run fills it in.
+    """
 
     version: int
     settings: Settings
@@ -63,6 +67,7 @@ class Spec(TypedDict, total=False):
     seed: int
     env: dict[str, Any]
     evaluation_episodes: int
+    device: str
     command: CommandSpec
 
 

@@ -28,6 +28,7 @@ def train(
     """Begin or resume the run, and return the end of its status."""
     spec, checkpoint = protocol.read_spec(run), protocol.latest_checkpoint(run)
     require(device)
+    spec["device"] = device
     printed, episodes = -1, Episodes(run / "episodes.txt")
 
     def report_and_print(status: Status) -> None:

@@ -29,6 +29,7 @@ from .warmup import ValueWarmup
 EVALUATION_SEED = 1_000_000  # Far from every training seed, and the same for every arm.
 LONGEST_EVALUATION = 20_000  # Steps, for environments with no episode limit.
 MOST_CUT_EPISODES = 3
+WITHOUT_FLOAT64 = "mps"
 
 
 def monitored(spec: Spec, longest: int = 0) -> gym.Env[Any, Any]:
@@ -36,9 +37,34 @@ def monitored(spec: Spec, longest: int = 0) -> gym.Env[Any, Any]:
     env, multiplier = make_env(spec["env"]), spec["settings"].get("reward_multiplier", 1)
     if longest and not is_wrapped(env, gym.wrappers.TimeLimit):
         env = _Cut(env, longest)
+    if spec.get("device") == WITHOUT_FLOAT64:
+        env = _Single(env)
     if multiplier != 1:
         env = gym.wrappers.TransformReward(env, lambda reward: multiplier * float(reward))
     return RawMonitor(env, multiplier)
+
+
+class _Single(gym.Wrapper[Any, Any, Any, Any]):
+    """Declares float64 observations as float32, to which a vector environment then casts them."""
+
+    def __init__(self, env: gym.Env[Any, Any]) -> None:
+        super().__init__(env)
+        self.observation_space = self._narrowed(env.observation_space)
+
+    def step(self, action: Any) -> Any:
+        observation, *rest = self.env.step(action)
+        return self._cast(observation), *rest  # An episode's last is not cast for it.
+
+    def _narrowed(self, space: Any) -> Any:
+        if isinstance(space, gym.spaces.Dict):
+            return gym.spaces.Dict({name: self._narrowed(each) for name, each in space.items()})
+        is_double = isinstance(space, gym.spaces.Box) and space.dtype == np.float64
+        return gym.spaces.Box(self._cast(space.low), self._cast(space.high)) if is_double else space
+
+    def _cast(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {name: self._cast(each) for name, each in value.items()}
+        return value.astype(np.float32) if getattr(value, "dtype", None) == np.float64 else value
 
 
 class _Cut(gym.wrappers.TimeLimit):

@@ -16,11 +16,12 @@ from gammadoctor.jobs.job import Arm, Job
 from gammadoctor.model.environment import Environment
 from gammadoctor.model.errors import InputError
 from gammadoctor.report import trial_words
+from gammadoctor.runtime.interpreters import Interpreter
 from gammadoctor.trials import arms, baseline, catalogue, devices, specs, standing
 from gammadoctor.worker import protocol
 from tests.dialects.test_libraries import LIBRARIES
 
-GPUS = {"cuda:0": "A", "cuda:1": "B"}
+GPUS, NO_GPU = Interpreter("", {}, {"cuda:0": "A", "cuda:1": "B"}), Interpreter("", {}, {})
 
 
 def stored(*statuses, change=None, **launch):
@@ -106,10 +107,10 @@ def test_devices():
     ppo = [{"algo": "ppo"}]
     assert devices.place("auto", ppo, False, lambda: GPUS).devices == ("cpu",)
     assert devices.place("auto", ppo, True, lambda: GPUS).devices == ("cuda:0", "cuda:1")
-    assert "sees none" in devices.place("auto", [{"algo": "sac"}], False, dict).reason
+    assert "sees none" in devices.place("auto", [{"algo": "sac"}], False, lambda: NO_GPU).reason
     assert devices.place("cuda:1", ppo, False, lambda: GPUS).devices == ("cuda:1",)
     with pytest.raises(InputError, match="no GPU"):
-        devices.place("cuda", ppo, False, dict)
+        devices.place("cuda", ppo, False, lambda: NO_GPU)
 
 
 def ended(*scores, **more):

@@ -192,6 +192,20 @@ def test_checkpoints_are_made_on_the_way_and_outlast_a_nan(tmp_path, monkeypatch
     )
 
 
+@pytest.mark.parametrize("space", ["image", "dict"])
+@pytest.mark.parametrize("size", [50_000, 30])
+def test_a_checkpoint_holds_only_the_filled_part_of_the_replay_buffer(tmp_path, space, size):
+    run = spec(OFF | {"algo": "dqn", "buffer_size": size}, steps=40, space=space)
+    model, _ = trained(run)
+    checkpoints.save(model, tmp_path)
+    checkpoint = protocol.latest_checkpoint(tmp_path)
+    assert (checkpoint / "replay_buffer.pkl").stat().st_size < 200_000
+    again = checkpoints.restore(checkpoint, run, training.training_envs(run), "cpu")
+    for name in ("observations", "next_observations", "actions", "rewards", "dones", "pos", "full"):
+        np.testing.assert_equal(*(getattr(each.replay_buffer, name) for each in (model, again)))
+    assert again.learn(20, reset_num_timesteps=False).replay_buffer.pos == 60 % size
+
+
 def test_a_checkpoint_can_be_probed_when_it_is_named(cli, tmp_path):
     checkpoints.save(trained(spec(SMALL | {"normalize": True}, "CartPole-v1"))[0], tmp_path)
     model = protocol.latest_checkpoint(tmp_path) / "model.zip"

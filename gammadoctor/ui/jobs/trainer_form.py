@@ -51,9 +51,12 @@ class TrainerForm(QObject):
             field("GPUs for each run", hint="GPUs"),
         )
         self.time_limit = field("Time limit", hint="H:MM:SS")
-        self._cluster = panel(row(self.partition, self.gpus, self.time_limit))
-        self._cluster.setEnabled(False)
-        self.slurm.toggled.connect(self._cluster.setEnabled)
+        self.memory = field("Memory for each run", hint="memory")
+        self.account, self.qos = field("Account", hint="account"), field("QOS", hint="QOS")
+        asked = row(self.gpus, self.memory, self.time_limit)
+        self._cluster = panel(column(asked, row(self.partition, self.account, self.qos), spacing=4))
+        self._cluster.hide()
+        self.slurm.toggled.connect(self._cluster.setVisible)
         self.asking = Background(self, self._show, self._fail)
         self.creating = Background(self, self._created, self._fail)
         self._line.connect(self.status.setText)
@@ -63,14 +66,16 @@ class TrainerForm(QObject):
         return [
             ("", column(self.status, self._offer, self._busy, spacing=4)),
             ("Device", self.device),
-            ("Cluster", row(self.slurm, (self._cluster, 1))),
+            ("Cluster", column(self.slurm, self._cluster, spacing=4)),
         ]
 
     def cluster(self) -> Cluster | None:
         if not self.slurm.isChecked():
             return None
         gpus = typed.whole_number(self.gpus.text().strip() or 0, "GPUs", 0, 64)
-        return Cluster(self.partition.text().strip(), gpus, self.time_limit.text().strip())
+        edits = self.partition, self.time_limit, self.memory, self.account, self.qos
+        partition, *rest = (each.text().strip() for each in edits)
+        return Cluster(partition, gpus, *rest)
 
     def ask(self) -> None:
         """Find out what the chosen Python really has."""

@@ -12,7 +12,7 @@ from typing import Any
 from stable_baselines3.common.callbacks import BaseCallback, CallbackList
 from stable_baselines3.common.save_util import load_from_zip_file, recursive_getattr
 
-from ... import checkpoints
+from ... import checkpoints, replay
 
 _STOCK = ("stable_baselines3", "sb3_contrib", "rl_zoo3", "wandb", "abc", "typing")
 _MEDDLES = re.compile(r"env|model\.[\w.]+ *[-+*/]?=[^=]|setattr|global ", re.IGNORECASE)
@@ -72,7 +72,7 @@ def restore(model: Any, callbacks: list[Any], checkpoint: Path, seed: int) -> No
         saved = vars(pickle.loads((checkpoint / "vecnormalize.pkl").read_bytes()))
         vars(normaliser).update((k, v) for k, v in saved.items() if k.endswith("_rms"))
     if (checkpoint / "replay_buffer.pkl").exists():
-        model.load_replay_buffer(checkpoint / "replay_buffer.pkl")
+        replay.load(model, checkpoint / "replay_buffer.pkl")
     model.set_random_seed((seed + model.num_timesteps) % 2**32)  # Not the first episodes again.
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+import sys
 import warnings
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -18,7 +19,8 @@ from .records import CUT
 _RESETS = 3
 _STEPS_HELD = 20
 _ROUNDING, _PLAIN = 1e-6, 0.02  # Of an input's size.
-_EARLY = 2  # Steps. Box2D keeps the order of its contacts, which parts two plays later, and gently.
+_EARLY = 2  # Steps. Later, collisions may have grown a solver's rounding into anything.
+_UNREPEATABLE = ("Box2D", "pybullet")  # The order of their contacts outlives a reset, harmlessly.
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 # Called one by one, as check_env stops at its first failure. Each version has some of them.
 _OF_THE_ENVIRONMENT = (
@@ -151,11 +153,12 @@ def _parting(one: Any, other: Any) -> dict[str, Any] | None:
     if not len(steps := np.flatnonzero((gaps > _ROUNDING).any(axis=1))):
         return None
     step = int(steps[0])
+    is_early = step <= _EARLY and sys.modules.keys().isdisjoint(_UNREPEATABLE)
     are_inputs_alike = not gaps[: step + 1, :-2].any()
     at = int(gaps[step].argmax() if are_inputs_alike else gaps[step, :-2].argmax())
     return {
         "step": step,
         "input": {len(size) - 2: "reward", len(size) - 1: "end"}.get(at, at),
         "values": [one[step, at], other[step, at]],
-        "is_plain": bool(are_inputs_alike or (step <= _EARLY and gaps[step, at] > _PLAIN)),
+        "is_plain": bool(are_inputs_alike or (is_early and gaps[step, at] > _PLAIN)),
     }

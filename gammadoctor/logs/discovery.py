@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from gammadoctor.logs import copies
+from gammadoctor.logs import copies, scanner
 from gammadoctor.logs.attempts import assemble
 from gammadoctor.logs.names import MODEL_NAME, OPENABLE_ARCHIVES, is_archive, is_event_file
 from gammadoctor.logs.reader import Reader
@@ -78,11 +78,7 @@ def search(
     for given in paths:
         try:
             if remote := address.of(given):
-                from gammadoctor.logs import mirror
-
-                listing.notices += mirror.update(remote, not is_again, on_folder)
-                if not given.is_file():
-                    given.mkdir(parents=True, exist_ok=True)  # It may hold nothing of use yet.
+                listing.notices += _mirrored(remote, is_again, on_folder)
             _add(given, found, listing, reader, on_folder)
         except InputError as error:
             found.refused.append(str(error))
@@ -103,6 +99,19 @@ def search(
     found.notices = [found.as_given(each) for each in listing.notices + placed.problems]
     found.unreadable = listing.unreadable
     return found
+
+
+def _mirrored(remote: address.Address, is_again: bool, on_folder: Callable[[], None]) -> list[str]:
+    from gammadoctor.logs import mirror
+
+    def on_wait() -> None:
+        on_folder()
+        scanner.load()  # That takes about as long as ssh does to connect.
+
+    notices = mirror.update(remote, not is_again, on_wait)
+    if not remote.mirror.is_file():
+        remote.mirror.mkdir(parents=True, exist_ok=True)  # It may hold nothing of use yet.
+    return notices
 
 
 def _add(

@@ -280,3 +280,8 @@ def group(
         to = ends[ints[point, 0]]
         ends[ints[point, 0]] += 1
         steps[to], values[to], times[to] = ints[point, 1], reals[point, 0], reals[point, 1]
+
+
+def load() -> None:
+    """Have Numba load its own machinery now, which the first kernel to be called must wait for."""
+    is_unfinished(np.zeros(0, np.uint8), 0)

@@ -13,7 +13,7 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.logger import Logger
 
 from . import checkpoints, protocol, training
-from .command.sb3.episodes import Episodes
+from .episodes import Episodes
 from .events import EventLog
 from .protocol import Spec, Status
 from .recorder import Diverged, Recorder

@@ -9,6 +9,7 @@ import pytest
 
 from gammadoctor import preferences
 from gammadoctor.runtime import processes
+from tests import events
 
 STORED = Path(__file__).parents[1] / "fixtures/stored"
 
@@ -27,6 +28,14 @@ def test_version_1(cli, home):
         "return": "a",
         "entropy": "",
     }
+
+
+def test_a_probe_of_version_1(cli, home, tmp_path):
+    shutil.copytree(STORED / "version-1", home, dirs_exist_ok=True)
+    flat = events.table({"rollout/ep_rew_mean": [-200] * 60})
+    events.write(tmp_path, [events.hparams(env="MountainCar-v0"), *flat])
+    (run,) = cli.json("diagnose", tmp_path)["runs"]
+    assert "A probe of MountainCar-v0" in run["findings"][0]["evidence"]
 
 
 @pytest.mark.trains

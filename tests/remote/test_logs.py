@@ -125,6 +125,13 @@ def test_commands_share_one_connection(server, tmp_path):
     assert server.connections == 1
 
 
+def test_a_jump_host_of_the_users_configuration_is_used(server, tmp_path):
+    config = server.folder / "config"
+    config.write_text(f"Host lab\nProxyJump gate\n{config.read_text()}")
+    events.write(tmp_path / "a", noisy(range(5)))
+    assert gammadoctor.read(at(tmp_path))[0].points == 5 and server.connections == 2
+
+
 def refuse_the_key(server):
     (server.folder / "allowed").write_text("")
 

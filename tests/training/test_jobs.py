@@ -116,6 +116,23 @@ def test_the_exported_script_learns_the_very_same_weights(cli, tmp_path, remedie
     assert ("PotentialShaping" in (tmp_path / "train.py").read_text("utf-8")) == bool(remedies)
 
 
+@pytest.mark.skipif(os.name != "posix", reason="needs process groups")
+def test_a_simulator_ends_with_a_worker_that_is_killed(cli, tmp_path):
+    (tmp_path / "sim.py").write_text(
+        "import subprocess, gymnasium\n"
+        "def make():\n"
+        "    subprocess.Popen(['sleep', '300'])\n"
+        "    return gymnasium.make('CartPole-v1')\n"
+    )
+    job = cli.json("train", f"{tmp_path}/sim.py:make", *ENDLESS[2:])["id"]
+    run = until(job, lambda now: now.runs[0].step).runs[0].folder
+    worker = psutil.Process(protocol.read_json(run / "status.json")["pid"])
+    simulators = [each for each in worker.children() if each.name() == "sleep"]
+    worker.kill()
+    alive = psutil.wait_procs(simulators, timeout=10)[1]
+    assert simulators and all(each.status() == psutil.STATUS_ZOMBIE for each in alive)
+
+
 def test_stop_resume_and_a_killed_worker(cli):
     job = cli.json(*ENDLESS)["id"]
     until(job, lambda now: now.runs[0].step > 500 and now.seconds_left)

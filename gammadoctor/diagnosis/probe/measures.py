@@ -95,6 +95,11 @@ class Rewards:
         return float(paid / max(1, len(self.values) - len(self.episodes)))
 
     @cached_property
+    def costs(self) -> bool:
+        """Whether going on costs anything, leaving out each episode's last step."""
+        return bool(np.count_nonzero(self.values < 0) > np.count_nonzero(self.lasts < 0))
+
+    @cached_property
     def trace(self) -> Trace:
         return self.trace_of(self.name, self.values)
 

@@ -216,7 +216,7 @@ def _of_ending(policies: Sequence[Rewards], is_told: bool) -> Iterator[Lure]:
     quick, diers = _quick(policies), _diers(policies, is_told)
     unclear = [e for e in quick if e not in diers and _share_ending(e, 1) <= SELDOM]
     paid = np.average([e.paid_share for e in policies], weights=[len(e.values) for e in policies])
-    if paid < FEW_PAID:
+    if paid < FEW_PAID and max(policies, key=lambda each: each.mean_length).costs:
         yield Lure(Way.DYING, diers, [each for each in policies if each not in diers], True)
         yield Lure(Way.ENDING, unclear, [each for each in policies if each not in quick], False)
 

@@ -14,6 +14,7 @@ import torch
 from stable_baselines3.common.callbacks import BaseCallback, ConvertCallback
 
 from ... import protocol, training
+from ...episodes import Episodes
 from ...events import EventLog
 from ...protocol import Spec, Status
 from ...recorder import Diverged, Recorder
@@ -21,7 +22,6 @@ from ...run import require
 from ...steward import Steward
 from ..context import Context
 from . import changes, environments, resuming
-from .episodes import Episodes
 
 
 class _Budget(BaseCallback):

@@ -1,4 +1,4 @@
-"""Writes down the raw return of each training episode, on which a script's run is scored."""
+"""Writes down the raw return of each training episode, on which a script's run, and a search, are scored."""
 
 from __future__ import annotations
 
@@ -10,8 +10,8 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnvWrapper, VecMonitor, VecNormalize
 
-from ...raw_return import RAW_RETURN
-from .environments import Reshaped
+from .raw_return import RAW_RETURN
+from .reshaped import Reshaped
 
 
 class Episodes(BaseCallback):

@@ -21,6 +21,7 @@ from search_cases import CASES
 import gammadoctor
 from gammadoctor import typed
 from gammadoctor.jobs import progress
+from gammadoctor.trials.search import choosing
 
 RUNS, EVALUATIONS, STARTUP_TRIALS = 12, 4, 4  # The Zoo's own 10 random trials would leave TPE 2.
 
@@ -73,7 +74,8 @@ def compare(name, project):
     began = time.perf_counter()
     used, winner = theirs(command, project)
     seconds = time.perf_counter() - began
-    request = gammadoctor.Request("train", [*command, *winner], project, seeds=3, first_seed=2)
+    fresh = {"seeds": 3, "first_seed": choosing.SEEDS}
+    request = gammadoctor.Request("train", [*command, *winner], project, **fresh)
     arm = gammadoctor.job(gammadoctor.launch(request), wait=True)["arms"][0]
     print(f"    Zoo {arm['mean']:.4g} {arm['returns']} in {used:.1f} runs, {seconds:.0f} s")
 

@@ -1,4 +1,4 @@
-"""Writes down the raw return of each training episode, on which a script's run, and a search, are scored."""
+"""Writes down the raw return of each training episode, by which scripts and candidates are scored."""
 
 from __future__ import annotations
 

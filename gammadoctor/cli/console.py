@@ -71,7 +71,7 @@ def logs_path(text: str) -> Path:
     try:
         return address.place(text)
     except InputError as error:
-        raise argparse.ArgumentTypeError(str(error)) from None
+        raise argparse.ArgumentTypeError(str(error).rstrip(".")) from None
 
 
 def is_missing(path: Path) -> bool:

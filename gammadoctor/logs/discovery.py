@@ -1,10 +1,11 @@
 """Finds the event files and tables under the paths that the user gave."""
 
 import os
+import re
 import stat
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from gammadoctor.logs import copies, scanner
@@ -18,6 +19,7 @@ from gammadoctor.logs.walk import Listing
 from gammadoctor.model.errors import InputError
 from gammadoctor.model.run import Run
 from gammadoctor.remote import address
+from gammadoctor.remote.address import Address
 
 __all__ = ["Found", "find", "is_event_file", "search"]
 
@@ -34,6 +36,7 @@ class Found:
         companions: For an event folder, the tables that may fill in what its log lacks.
         tables: The runs that only tables record.
         archives: The archive that each folder in our cache stands for.
+        mirrors: Whether each mirror of a server is stale. What lies around one may be, unseen.
         attached: Settings files that were named outright.
         unreadable: Paths that are still there, but could not be looked into.
         refused: Why each of the given paths that cannot be used was left out.
@@ -43,6 +46,7 @@ class Found:
     companions: dict[Path, list[Source]] = field(default_factory=dict)
     tables: dict[Path, TableRuns] = field(default_factory=dict)
     archives: dict[Path, Path] = field(default_factory=dict)
+    mirrors: dict[Path, bool] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
     attached: list[Path] = field(default_factory=list)
     unreadable: set[Path] = field(default_factory=set)
@@ -78,10 +82,10 @@ def search(
     for given in paths:
         try:
             if remote := address.of(given):
-                listing.notices += _mirrored(remote, is_again, on_folder)
+                listing.notices += _mirror(remote, found, is_again, on_folder)
             _add(given, found, listing, reader, on_folder)
         except InputError as error:
-            found.refused.append(str(error))
+            found.refused.append(address.as_given(str(error)))
     for file in copies.originals(listing.event_files, listing.links):
         found.folders.setdefault(file.parent, []).append(file)
     for files in found.folders.values():
@@ -101,17 +105,24 @@ def search(
     return found
 
 
-def _mirrored(remote: address.Address, is_again: bool, on_folder: Callable[[], None]) -> list[str]:
+def _mirror(
+    remote: Address, found: Found, is_again: bool, on_folder: Callable[[], None]
+) -> list[str]:
+    """Update the mirror of an address: for a log, that of its folder, which has its settings."""
     from gammadoctor.logs import mirror
 
     def on_wait() -> None:
         on_folder()
         scanner.load()  # That takes about as long as ssh does to connect.
 
-    notices = mirror.update(remote, not is_again, on_wait)
+    name = remote.mirror.name
+    if is_event_file(name) or may_be_table(name):
+        remote = replace(remote, parts=remote.parts[:-1])
+    update = mirror.update(remote, not is_again, on_wait)
+    found.mirrors[remote.mirror] = update.is_stale
     if not remote.mirror.is_file():
         remote.mirror.mkdir(parents=True, exist_ok=True)  # It may hold nothing of use yet.
-    return notices
+    return update.notices
 
 
 def _add(
@@ -127,7 +138,9 @@ def _add(
     if stat.S_ISDIR(mode):
         listing.walk(path, on_folder)
     elif not stat.S_ISREG(mode):
-        raise InputError(f"{given} is no file or folder that can be opened; check the path.")
+        is_like_scp = re.match(r"[\w@.-]{2,}:", str(given))
+        then = "write a server's as ssh://HOST/PATH" if is_like_scp else "check the path"
+        raise InputError(f"{given} is no file or folder that can be opened; {then}.")
     elif _holds_settings(path):
         found.attached.append(path)
     elif is_archive(path.name):

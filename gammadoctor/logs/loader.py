@@ -17,6 +17,7 @@ from gammadoctor.logs.tables.sources import Source
 from gammadoctor.model.errors import InputError
 from gammadoctor.model.run import Run, Unpacked
 from gammadoctor.model.words import natural_order
+from gammadoctor.remote import address
 
 OnProgress = Callable[[float], None]
 # A run path, the state of the files behind it, and a function that makes its runs.
@@ -74,14 +75,16 @@ class Logs:
         self.folders = _count(found)
         reader = self._reader if keep else Reader(keep=False)
         present: set[Path] = set()
-        for folder, state, make_runs in self._ready(found, reader, on_progress):
+        for folder, read, make_runs in self._ready(found, reader, on_progress):
             path = Path(found.as_given(str(folder))) if found.archives else folder
-            if self._yielded.get(path) != state:
+            mirror = next((each for each in found.mirrors if path.is_relative_to(each)), None)
+            if self._yielded.get(path) != (state := (read, mirror and found.mirrors[mirror])):
                 runs = make_runs()
                 if not runs:
                     continue
                 self._has_read = True
-                yield runs if path == folder else _in_archive(runs, path, found)
+                runs = runs if path == folder else _in_archive(runs, path, found)
+                yield _in_mirror(runs, mirror, found) if mirror else runs
                 self._yielded[path] = state if keep else None
             present.add(path)
         self.gone = [
@@ -162,6 +165,18 @@ def _in_archive(runs: Sequence[Run], path: Path, found: Found) -> list[Run]:
     return [replace(run, path=path, unpacked=Unpacked(folder, top)) for run in runs]
 
 
+def _in_mirror(runs: Sequence[Run], top: Path, found: Found) -> list[Run]:
+    stale = ("Its server could not be read just now, so this is an earlier copy.",)
+    return [
+        replace(
+            run,
+            unpacked=run.unpacked or Unpacked(run.path, top),
+            notices=(*run.notices, *stale * found.mirrors[top]),
+        )
+        for run in runs
+    ]
+
+
 def load(paths: Sequence[Path], on_notice: Callable[[str], None] = lambda _: None) -> Iterator[Run]:
     """Yield every run in these files, run folders, trees of runs or archives, read once."""
     logs, found, any_run = Logs(paths), find(paths), False
@@ -184,7 +199,7 @@ def shares(found: Found, size: int) -> list[Found]:
     for folder in sorted([*found.folders, *found.tables], key=_children_first):
         top = next((each for each in reversed(folder.parents) if each in found.folders), folder)
         if not groups or (top != family and _count(groups[-1]) >= size):
-            groups.append(Found(archives=found.archives))
+            groups.append(Found(archives=found.archives, mirrors=found.mirrors))
         group, family = groups[-1], top
         if folder in found.tables:
             group.tables[folder] = found.tables[folder]
@@ -245,4 +260,4 @@ def nothing_found(paths: Sequence[Path], found: Found, problems: Sequence[str]) 
             f"No TensorBoard log in {where}, and no table with a run's rows; choose a folder that "
             "holds events.out.tfevents files, or a .zip or .tar.gz of one."
         )
-    return InputError(said)
+    return InputError(address.as_given(said))

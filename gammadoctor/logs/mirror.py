@@ -52,8 +52,16 @@ _links: dict[Host, _Link] = {}
 _mirrors: dict[Path, "_Mirror"] = {}
 
 
-def update(address: Address, is_asked: bool, on_wait: OnWait) -> list[str]:
-    """Bring an address's mirror up to date as far as can be, and return what the user should know.
+@dataclass(frozen=True)
+class Update:
+    """What the user should know, and whether the mirror is only what an earlier update left."""
+
+    notices: list[str]
+    is_stale: bool = False
+
+
+def update(address: Address, is_asked: bool, on_wait: OnWait) -> Update:
+    """Bring an address's mirror up to date, as far as can be.
 
     Args:
         address: Of a folder or a file.
@@ -69,12 +77,12 @@ def update(address: Address, is_asked: bool, on_wait: OnWait) -> list[str]:
         with link.lock:
             was_open = bool(link.connection and link.connection.is_open)
             try:
-                return mirror.update(link.opened(address.host, is_asked), on_wait)
+                return mirror.update(link.opened(address.host, is_asked), is_asked, on_wait)
             except Unreachable:
                 if not was_open:
                     raise
             # It may have been dropped long ago, as while the laptop slept.
-            return mirror.update(link.opened(address.host, is_asked), on_wait)
+            return mirror.update(link.opened(address.host, is_asked), is_asked, on_wait)
     except Unreachable as error:
         if error is not link.error:
             link.error, link.retry_at = error, time.monotonic() + RETRY_SECONDS
@@ -85,7 +93,8 @@ def update(address: Address, is_asked: bool, on_wait: OnWait) -> list[str]:
         problem = f"{address} cannot be copied to {addresses.mirrors()} ({error.strerror})."
     if not (address.mirror.is_file() or any(files for *_, files in os.walk(address.mirror))):
         raise InputError(problem)
-    return [f"{problem} What is shown of {address} was copied before, and may be out of date."]
+    said = f"{problem} What is shown of {address} was copied before, and may be out of date."
+    return Update([said], is_stale=True)
 
 
 def disconnect() -> None:
@@ -105,7 +114,8 @@ class _Mirror:
         self._foreign: set[str] = set()  # Tables and other files that are not a run's.
         self._problems: dict[str, str] = {}
 
-    def update(self, connection: Connection, on_wait: OnWait) -> list[str]:
+    def update(self, connection: Connection, is_afresh: bool, on_wait: OnWait) -> Update:
+        self._listed_by = None if is_afresh else self._listed_by
         unreadable = self._list(connection, on_wait)
         heads: dict[str, bytes] = {}
         wishes, unknown = self._wishes(heads)
@@ -120,7 +130,7 @@ class _Mirror:
         if wishes:
             self._fetch(connection, wishes, on_wait)
         listed = [f"{self._address}/{each}: could not be listed." for each in unreadable]
-        return [*listed, *dict.fromkeys(self._problems.values())]
+        return Update([*listed, *dict.fromkeys(self._problems.values())])
 
     def _list(self, connection: Connection, on_wait: OnWait) -> list[str]:
         """Note what has changed, delete what has gone, and return the folders that are closed."""
@@ -142,19 +152,15 @@ class _Mirror:
         if "error" in told:
             raise InputError(f"{self._address} cannot be opened ({told['error']}); check the path.")
         unreadable = told.get("unreadable", [])
-        gone = [name for name, stamp in changed.items() if stamp is None]
         if is_afresh:
             self._pending, self._problems = {}, {}
-            kept = {self._place(name) for name in changed}
-            gone = [
-                each.relative_to(self._top).as_posix()
-                for each in self._copies()
-                if each not in kept
-            ]
-        self._pending = {k: v for k, v in (self._pending | changed).items() if v is not None}
-        for name in gone:
-            self._problems.pop(name, None)
-            if not name.startswith(tuple(unreadable)) and (place := self._place(name)):
+            gone = set(self._copies()) - set(map(self._place, changed))
+        else:
+            gone = {e for name, stamp in changed.items() if not stamp and (e := self._place(name))}
+        self._pending = {k: v for k, v in (self._pending | changed).items() if v}
+        self._problems = {k: v for k, v in self._problems.items() if changed.get(k, True)}
+        for place in gone:
+            if not place.relative_to(self._top).as_posix().startswith(tuple(unreadable)):
                 place.unlink(missing_ok=True)
         self._listed_by = connection
         return list(unreadable)
@@ -168,7 +174,7 @@ class _Mirror:
 
     def _place(self, name: str) -> Path | None:
         """Return where a file is kept; None if its name could lead out of the mirror."""
-        parts = safe_parts(name) if name else []
+        parts = None if "\\" in name else safe_parts(name) if name else []
         return None if parts is None else self._top.joinpath(*parts)
 
     def _wishes(self, heads: dict[str, bytes]) -> tuple[list[dict[str, Any]], list[str]]:
@@ -205,7 +211,7 @@ class _Mirror:
         status = place.stat()
         if abs(status.st_mtime_ns - modified) < _SAME_TIME and (is_model or status.st_size == size):
             return None
-        if not _only_grows(place.name):
+        if not _only_grows(place.name) or size <= status.st_size:
             return {"name": name, "model": is_model, "size": size * (not is_model)}
         with place.open("rb") as file:
             edges = serving.edges(file, status.st_size)

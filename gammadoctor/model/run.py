@@ -67,7 +67,7 @@ class Part:
 
 @dataclass(frozen=True)
 class Unpacked:
-    """A run's folder in our cache, and the folder there that stands for the archive's top."""
+    """A run's folder in our cache, and the top of the archive or mirror, above which is nothing."""
 
     folder: Path
     top: Path
@@ -85,7 +85,7 @@ class Run:
         launches: The wall time at which each of its files was begun.
         attempt: Which of the folder's `attempts` this is, counting from 1.
         part: Which learner is meant, if the log has several.
-        unpacked: Where its files really are, if `path` leads into an archive.
+        unpacked: Where its files really are, if `path` leads into an archive or a server's mirror.
         continued_in: The further folders of a training that went on in others.
         filled: The tags that its log lacks, and that were read from a table beside it.
     """

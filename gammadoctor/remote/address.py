@@ -64,7 +64,7 @@ def mirrors() -> Path:
 
 
 def parsed(text: str) -> Address:
-    host, slash, path = text.strip()[len(_SCHEME) :].partition("/")
+    host, slash, path = text[len(_SCHEME) :].partition("/")
     if not slash:
         raise InputError(f"Add the folder, as in ssh://{Host(host).text}/~/runs or …/data/runs.")
     parts = tuple(each for each in posixpath.normpath(f"/{path}").split("/") if each)
@@ -87,7 +87,7 @@ def completed(text: str) -> str:
 def place(given: str | os.PathLike[str]) -> Path:
     """Return the local path for what the user typed: its mirror, if that is an address."""
     text = os.fspath(given)
-    return parsed(text).mirror if text.strip().lower().startswith(_SCHEME) else Path(text)
+    return parsed(text).mirror if text.lower().startswith(_SCHEME) else Path(text)
 
 
 def of(path: Path) -> Address | None:

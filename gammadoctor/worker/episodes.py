@@ -1,4 +1,4 @@
-"""Writes down the raw return of each training episode, by which scripts and candidates are scored."""
+"""Writes down the raw return of each training episode, by which a run is scored."""
 
 from __future__ import annotations
 

@@ -95,6 +95,27 @@ def test_it_follows_new_bytes_and_an_idle_refresh_is_one_round_trip(server, tmp_
     assert address.place(at(file)).read_bytes() == file.read_bytes()
 
 
+def test_what_lies_beside_an_address_is_fresh_or_unseen(server, tmp_path):
+    log = events.write(tmp_path / "a/logs", events.table(events.healthy_ppo()))
+
+    def gamma(path):
+        return gammadoctor.diagnose(at(path))[0].settings["gamma"].value
+
+    (tmp_path / "a/config.yaml").write_text("gamma: 0.3")
+    os.utime(tmp_path / "a/config.yaml", (events.EPOCH, events.EPOCH))
+    assert (gamma(tmp_path / "a"), gamma(log.parent)) == (0.3, 0.99)
+    (tmp_path / "a/config.yaml").rename(log.with_name("config.yaml"))
+    assert gamma(log) == 0.3
+
+
+def test_a_table_that_is_edited_in_the_middle_is_copied_again(server, tmp_path):
+    table, rows = tmp_path / "progress.csv", [f"{step},100" for step in range(1, 3000)]
+    for best in (100, 999):
+        rows[1500] = f"1501,{best}"
+        table.write_text("\n".join(["time/total_timesteps,rollout/ep_rew_mean", *rows, ""]))
+        assert gammadoctor.read(at(tmp_path))[0].scalars["rollout/ep_rew_mean"].values.max() == best
+
+
 def test_a_cut_transfer_goes_on_from_where_it_was(server, tmp_path):
     file = events.write(
         tmp_path / "a", [*noisy(range(9)), events.text("t", os.urandom(4 << 20).hex())]
@@ -157,7 +178,8 @@ def test_without_the_server_it_says_why_and_shows_its_copy(server, cli, tmp_path
     known = (server.folder / "known").read_text()
     mirror.disconnect()
     server.cut()
-    assert cli.json("diagnose", at(tmp_path / "a"))["runs"] == [first]
+    (again,) = cli.json("diagnose", at(tmp_path / "a"))["runs"]
+    assert "an earlier copy" in again["notices"].pop(0)["message"] and again == first
     assert said in cli.err and "was copied before" in cli.err
     assert said in cli.refusal("diagnose", at(tmp_path / "b"))
     assert (server.folder / "known").read_text() == known

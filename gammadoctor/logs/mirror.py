@@ -31,6 +31,10 @@ class _NeedsHead(Exception):
     pass
 
 
+class _Unfinished(Exception):
+    pass
+
+
 @dataclass
 class _Link:
     """The one connection to a host, and when it may next be tried without the user asking."""
@@ -146,8 +150,7 @@ class _Mirror:
                 if len(changed) > MOST_FILES:
                     raise InputError(
                         f"{self._address} holds over {MOST_FILES:,} logs and settings files; open "
-                        "a "
-                        "folder within it."
+                        "a folder within it."
                     )
         if "error" in told:
             raise InputError(f"{self._address} cannot be opened ({told['error']}); check the path.")
@@ -234,7 +237,8 @@ class _Mirror:
                 assert place
                 self._problems.pop(name, None)
                 if not sent.error:
-                    _save(sent, place)
+                    with contextlib.suppress(_Unfinished):
+                        _save(sent, place)
                 if sent.error:
                     self._problems[name] = (
                         f"{self._address}/{name}: could not be read ({sent.error})."
@@ -284,4 +288,6 @@ def _save(sent: _Sent, place: Path) -> None:
         ) as file:
             file.seek(sent.start)
             file.writelines(sent)
+        if sent.error:
+            raise _Unfinished
         os.utime(target, ns=(sent.time, sent.time))

@@ -55,6 +55,8 @@ class Connection:
         self._process.kill()
         self._process.wait()
         self._errors.close()
+        assert self._process.stdin
+        self._process.stdin.close()  # For an ssh that $GAMMADOCTOR_SSH started as its child.
         with contextlib.suppress(queue.Empty):
             while True:  # The listener may be waiting for room.
                 self._frames.get_nowait()
@@ -116,7 +118,4 @@ class Connection:
                 if not unpacker.eof:
                     break
                 self._frames.put((kind, payload))
-        with contextlib.suppress(OSError):
-            assert self._process.stdin
-            self._process.stdin.close()
         self._frames.put(None)

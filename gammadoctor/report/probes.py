@@ -65,26 +65,29 @@ def of_conclusions(verdict: "Verdict") -> Iterator[Block]:
 
 
 def of_gamma(survey: "Survey", offer: str = "") -> Iterator[Block]:
+    """Give the range that was measured. `offer` says how to choose within it."""
     allowed = survey.gamma_range
-    low, high = allowed.low, allowed.high
-    said = "The delays and rankings that were measured set no bounds on it."
-    if high and allowed.is_empty:
-        said, offer = f"No gamma suits this reward: {high.reason} ", ""
-        said += (
-            f"above γ {gamma_text(high.gamma)}, and below {gamma_text(low.gamma)} {low.reason}."
-            if low and high.gamma >= 0.5
-            else "at any gamma in use."
-        )
-    elif low or high:
-        parts = [
-            f"{word} {gamma_text(bound.gamma)}, or {bound.reason}"
-            for word, bound in (("above", low), ("below", high))
-            if bound
-        ]
-        said = f"Keep it {'; and '.join(parts)}."
-        said += " To mend the reward is better than to hide that with gamma." * bool(high)
+    sides = ("Below", allowed.low), ("Above", allowed.high)
+    limits = [
+        f"{side} γ {gamma_text(bound.gamma)}, {bound.reason}."
+        if bound.gamma
+        else f"At any gamma, {bound.reason}."
+        for side, bound in sides
+        if bound
+    ]
     yield Heading("Gamma")
-    yield Paragraph(said + offer)
+    if allowed.is_empty:
+        yield Paragraph(" ".join(limits), "No gamma suits this reward.")
+    elif limits:
+        keep = (
+            f"{word} {gamma_text(e.gamma)}"
+            for word, e in (("above", allowed.low), ("below", allowed.high))
+            if e
+        )
+        mend = " To mend the reward is better than to hide that with gamma." * bool(allowed.high)
+        yield Paragraph(" ".join(limits) + mend + offer, f"Keep it {' and '.join(keep)}.")
+    else:
+        yield Paragraph(f"The delays and rankings that were measured set no bounds on it.{offer}")
 
 
 def of_policies(survey: "Survey", gamma: float) -> Iterator[Block]:

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from gammadoctor.diagnosis.cause import Cause, Remedy
-from gammadoctor.diagnosis.probe import gammas, ranking, terms
+from gammadoctor.diagnosis.probe import gammas, lures, ranking, terms
 from gammadoctor.diagnosis.probe.measures import AtGamma, Rewards
 from gammadoctor.model.algorithms import Algorithm
 from gammadoctor.model.diagnosis import Finding, Severity
@@ -38,8 +38,8 @@ class Play:
         return found
 
     @cached_property
-    def lures(self) -> list[ranking.Lure]:
-        return ranking.lures(self.comparable) if len(self.comparable) > 1 else []
+    def lures(self) -> list[lures.Lure]:
+        return lures.among(self.comparable) if len(self.comparable) > 1 else []
 
     @cached_property
     def misrankings(self) -> list[ranking.Misranking]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from gammadoctor.diagnosis.probe.ranking import Lure, Way
+from gammadoctor.diagnosis.probe.lures import Lure, Way
 from gammadoctor.discount.horizon import least_gamma
 
 KEPT_WEIGHT = 0.1  # Of a delayed reward.

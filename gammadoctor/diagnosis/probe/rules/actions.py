@@ -21,45 +21,26 @@ def clipped_share(low: float, high: float) -> float:
 
 @rule("action bounds far from ±1")
 def bounds(facts: Facts) -> Outcome:
-    ranges = {
-        at: each for at, each in enumerate(facts.recording.action_bounds) if each[0] < each[1]
-    }
-    if not ranges:
+    ranges = facts.recording.action_bounds
+    widths = {at: high - low for at, (low, high) in enumerate(ranges) if 0 < high - low < 1e30}
+    if not widths:
+        if any(high > low for low, high in ranges):
+            why = "Stable-Baselines3 refuses that, and SAC and TD3 need bounds to squash into."
+            yield Found.note("action_scale", "The actions have no bounds", "None is finite.", why)
         return
     squashes = facts.algorithm.off_policy if facts.algorithm else None
-    finite = {at: each for at, each in ranges.items() if each[1] - each[0] < 1e30}
-    if not finite:
-        yield Found.note(
-            "action_scale",
-            "The actions have no bounds",
-            "Its action space is unbounded.",
-            "Stable-Baselines3 refuses that, and SAC and TD3 need bounds to squash their actions "
-            "into.",
-        )
-        return
-    most_clipped = max(finite, key=lambda at: clipped_share(*finite[at]))
-    widest = max(finite, key=lambda at: finite[at][1] - finite[at][0])
-    if (share := clipped_share(*finite[most_clipped])) >= MOSTLY_CLIPPED and not squashes:
-        at, said, is_alarm = (
-            most_clipped,
-            f"so {share:.0%} of a fresh Gaussian policy's are clipped.",
-            True,
-        )
-    elif finite[widest][1] - finite[widest][0] >= 2 * WIDE:
-        at, said = (
-            widest,
-            "of which a fresh Gaussian policy tries only the part near 0, and SAC all.",
-        )
+    clipped = {at: clipped_share(*ranges[at]) for at in widths}
+    if clipped[at := max(clipped, key=clipped.__getitem__)] >= MOSTLY_CLIPPED and not squashes:
+        said = f"so {clipped[at]:.0%} of a fresh Gaussian policy's are clipped."
+        alike, is_alarm = "SAC and TD3 squash their actions into any bounds.", True
+    elif widths[at := max(widths, key=widths.__getitem__)] >= 2 * WIDE:
+        said = "of which a fresh Gaussian policy tries only the part near 0, and SAC all."
+        alike = action_scale.CAUSE.look_alikes
         is_alarm = squashes is not False or not _is_gaussian_ahead(facts)
     else:
         return
-    low, high = map(figure, finite[at])
+    low, high = map(figure, ranges[at])
     evidence = f"Action {at} runs from {low} to {high}, {said}{_returns(facts)}"
-    alike = (
-        action_scale.CAUSE.look_alikes
-        if at == widest and share < MOSTLY_CLIPPED
-        else "SAC and TD3 squash their actions into any bounds."
-    )
     yield Found.of(action_scale.CAUSE, evidence, alike, [action_scale.RESCALE], is_alarm)
 
 

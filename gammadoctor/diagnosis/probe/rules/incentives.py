@@ -9,8 +9,8 @@ from gammadoctor.diagnosis.cause import Remedy
 from gammadoctor.diagnosis.causes import horizon_too_short, reward_misaligned
 from gammadoctor.diagnosis.probe import gammas
 from gammadoctor.diagnosis.probe.facts import Facts, Found, Outcome, Unchecked, rule
+from gammadoctor.diagnosis.probe.lures import Lure, Way
 from gammadoctor.diagnosis.probe.measures import Rewards
-from gammadoctor.diagnosis.probe.ranking import Lure, Way
 from gammadoctor.discount.horizon import least_gamma
 from gammadoctor.model.words import figure, gamma_text, literal
 
@@ -27,6 +27,8 @@ _NOTE_TITLES = {
     Way.STALLING: "Not finishing may pay better",
     Way.DAWDLING: "Finishing late may pay better",
 }
+_IF_A_GOAL = "That is right if the end is the goal, and a fault if not."
+_IF_THE_BEST = "That is a fault only if a good policy would do no better, which these cannot show."
 _ADD = "Add a policy that solves the task (--policy), and the probe can tell."
 _TELL = "Put is_success into the last step's info, and the probe can tell."
 
@@ -58,15 +60,8 @@ def misaligned(facts: Facts) -> Outcome:
             fixes = list(_fixes(facts, lure, low))
             yield Found("reward_misaligned", _TITLES[lure.way], evidence, why, alike, fixes)
         else:
-            why = (
-                "That is a fault only if a good policy would do no better, which these cannot show."
-            )
-            why = (
-                "That is right if the end is the goal, and a fault if not."
-                if lure.way == Way.ENDING
-                else why
-            )
-            why = f"{why} {_ADD if is_told else _TELL}"
+            doubt = _IF_A_GOAL if lure.way == Way.ENDING else _IF_THE_BEST
+            why = f"{doubt} {_ADD if is_told else _TELL}"
             yield Found.note("reward_may_mislead", _NOTE_TITLES[lure.way], evidence, why)
             yield Unchecked("these policies leave it open")
     if not found:

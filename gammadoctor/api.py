@@ -178,6 +178,7 @@ def probe(
         run: One that is known to have trained on it, whose settings it is judged for.
         keep_going: Told how many of how many episodes are done. False cancels.
     """
+    from gammadoctor.jobs import commands
     from gammadoctor.jobs.probing import running
 
     if run:
@@ -189,7 +190,8 @@ def probe(
     from gammadoctor.diagnosis.probe.survey import Survey
 
     survey = Survey(recording)
-    if recording.checks.replays:  # Else it was cut short, and would displace one that was not.
+    # One that was cut short would displace a whole one. Files on a server may change unseen.
+    if recording.checks.replays and not commands.where(asked.host, asked.project)[0]:
         with contextlib.suppress(OSError):  # The probe is worth showing on a full disk too.
             keep(survey, run.run.path if run else None)
     return recording, survey

@@ -107,6 +107,7 @@ def cli(capsys):
 def server(tmp_path_factory, monkeypatch):
     """An sshd that ssh://lab reaches."""
     from gammadoctor.logs import mirror
+    from gammadoctor.runtime import server as servers
     from tests.remote.server import SSHD, Server
 
     if not os.path.exists(SSHD):
@@ -118,4 +119,6 @@ def server(tmp_path_factory, monkeypatch):
     monkeypatch.setattr(mirror, "RETRY_SECONDS", 0)
     yield started
     mirror.disconnect()
+    servers.named("lab").disconnect()
+    servers.named.cache_clear()
     started.close()

@@ -99,8 +99,9 @@ def add_environment(parser: argparse.ArgumentParser) -> None:
         "--python", metavar="EXE", help="an interpreter, or its environment's folder"
     )
     parser.add_argument(
-        "--project", metavar="DIR", type=Path, help="where the command runs (default: here)"
+        "--project", metavar="DIR", help="the command's folder (default: here), or ssh://HOST/PATH"
     )
+    parser.add_argument("--host", default="", help="run on this server, with its --python")
 
 
 def environment(args: argparse.Namespace) -> "Environment | None":

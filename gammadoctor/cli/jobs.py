@@ -5,12 +5,14 @@
   resume ID    carry on from the last checkpoints
   more ID      repeat a trial on twice as many fresh seeds
   script ID    the lines that make its fix permanent, or a whole training script
+  fetch ID     bring its models back from its server
   remove ID    delete it, with its logs and checkpoints
 
 The end of an ID is enough.
 """
 
 import argparse
+import contextlib
 import time
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -21,7 +23,8 @@ from gammadoctor.model.errors import InputError
 if TYPE_CHECKING:
     from gammadoctor.jobs.job import Job
 
-_ACTIONS = ("list", "show", "stop", "resume", "more", "script", "remove", "plan")
+_ACTIONS = ("list", "show", "stop", "resume", "more", "script", "fetch", "remove")
+_OWN_ACTIONS = ("plan", "carry")  # A job starts these for itself.
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,12 +37,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from gammadoctor.jobs import control, store
+    from gammadoctor.jobs import control, courier, store
 
-    if args.action not in _ACTIONS:
-        raise InputError(
-            f"{args.action!r} is not an action; choose from {', '.join(_ACTIONS[:-1])}."
-        )
+    if args.action not in (*_ACTIONS, *_OWN_ACTIONS):
+        raise InputError(f"{args.action!r} is not an action; choose from {', '.join(_ACTIONS)}.")
     if args.action == "list":
         return _list(args)
     if args.id is None:
@@ -50,7 +51,19 @@ def run(args: argparse.Namespace) -> int:
         return 0
     job = store.load(args.id)
     match args.action:
-        case "plan":  # A job that has arms still to find starts this for itself.
+        case "carry":
+            courier.carry(job)
+            return 0
+        case "fetch":
+            if not job.host:
+                raise InputError(f"Job {job.id} ran here, so its models are in {job.folder}.")
+            courier.fetch(job)
+            notice(f"Its models are now in {job.folder}.")
+            return 0
+        case "show" if job.host and courier.seen(job)["problem"]:
+            with contextlib.suppress(InputError):  # The result says so.
+                control.reconnect(job)
+        case "plan":
             from gammadoctor.trials.planner import plan
             from gammadoctor.trials.search.steering import steer
 

@@ -77,6 +77,7 @@ def launch(args: argparse.Namespace, kind: str, **more: Any) -> int:
         kind,
         command=args.command,
         project=args.project,
+        host=args.host,
         environment=environment(args),
         run=diagnosed(args.from_run, settings) if args.from_run else None,
         settings=settings,
@@ -99,7 +100,8 @@ def launch(args: argparse.Namespace, kind: str, **more: Any) -> int:
     elif job.planning:
         notice("The fixes to test will come from diagnosing the baseline's runs.")
     notice(
-        f"Started job {job.id} on {', '.join(job.devices)} ({job.device_reason}). Follow it with "
+        f"Started job {job.id} on {', '.join(job.devices)}{f' of {job.host}' * bool(job.host)} "
+        f"({job.device_reason}). Follow it with "
         f"`gammadoctor jobs show {job.id}`."
     )
     return jobs.show(job.id, args)

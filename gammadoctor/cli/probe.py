@@ -91,7 +91,9 @@ def run(args: argparse.Namespace) -> int:
     needs_sb3 = bool(args.checkpoint)
     probe = Probe(
         environment(args),
-        (args.python or "") if args.command else interpreters.named(args.python, needs_sb3),
+        (args.python or "")
+        if args.command
+        else interpreters.named(args.python, needs_sb3, args.host),
         args.episodes,
         args.seed,
         [typed.reference(each, "The policy") for each in args.policy],
@@ -103,6 +105,7 @@ def run(args: argparse.Namespace) -> int:
         args.command,
         args.project,
         args.normaliser,
+        host=args.host,
     )
     run = launching.diagnosed(args.from_run, {}) if args.from_run else None
     loading = threading.Thread(target=_load_numba)

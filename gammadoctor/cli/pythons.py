@@ -9,6 +9,7 @@ import argparse
 from pathlib import Path
 
 from gammadoctor.cli.console import add_format, emit_as, notice
+from gammadoctor.model.errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,6 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--folder", type=Path, help="for `create`: where, such as a lab's shared disk"
     )
+    parser.add_argument("--host", default="", help="for `list` and `show`: those of this server")
     add_format(parser)
 
 
@@ -33,8 +35,11 @@ def run(args: argparse.Namespace) -> int:
     from gammadoctor.report.outline import Table
     from gammadoctor.runtime import interpreters, provision
 
+    if args.host and args.action not in ("list", "show"):
+        raise InputError("A server's Pythons can be listed and shown; choose one with --python.")
     if args.action == "list":
         found = {python: interpreters.can_train(python) for python in interpreters.known()}
+        found = interpreters.on_server(args.host) if args.host else found
         data: dict[str, object] = {
             "pythons": [{"path": path, "can_train": can} for path, can in found.items()]
         }
@@ -45,7 +50,7 @@ def run(args: argparse.Namespace) -> int:
         if args.action == "create":
             args.python = provision.create(notice, args.torch, args.folder)
         python = interpreters.inspect(
-            interpreters.named(args.python, for_training=True), devices=True
+            interpreters.named(args.python, True, args.host), devices=True, host=args.host
         )
         if args.action != "show":
             python.require(interpreters.FOR_TRAINING)

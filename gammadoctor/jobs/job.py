@@ -219,6 +219,8 @@ class Job:
         least_gain: In units of return; by default, a share of the baseline's.
         planning: Arms are still to be found, by its `search`, or by diagnosing the baseline.
         stands_in_for: The trainer of the `origin`, if the built-in one is not that.
+        host: The server that it runs on, whose `python` and `devices` these are; empty for here.
+        project_is_there: The command's project is a folder of that server.
     """
 
     kind: str
@@ -242,10 +244,12 @@ class Job:
     origin: Origin | None = None
     stands_in_for: str = ""
     search: Search | None = None
+    host: str = ""
+    project_is_there: bool = False
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
-        """Read either version. The second only added fields."""
+        """Read any version. Each has only added fields."""
         parts = {
             "environment": Environment(**data["environment"]),
             "arms": [Arm.from_json(each) for each in data["arms"]],

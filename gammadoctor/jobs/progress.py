@@ -55,10 +55,13 @@ class RunProgress:
 
 @dataclass(frozen=True)
 class Progress:
+    """`away` says why its server cannot be followed just now."""
+
     job: Job
     state: str
     runs: Sequence[RunProgress]
     error: str
+    away: str = ""
 
     @property
     def active(self) -> bool:
@@ -98,7 +101,12 @@ class Progress:
 
     @property
     def notes(self) -> list[str]:
-        return list(dict.fromkeys([*self.job.notes, *(n for run in self.runs for n in run.notes)]))
+        away = [f"{self.away} The job goes on there, and this is how it last stood."] * bool(
+            self.away
+        )
+        return list(
+            dict.fromkeys([*away, *self.job.notes, *(n for run in self.runs for n in run.notes)])
+        )
 
     @property
     def seconds_left(self) -> float | None:
@@ -123,16 +131,20 @@ def of(job: Job, fresh: bool = False) -> Progress:
     workers, told_to_stop = Workers(job, statuses, fresh), (job.folder / "stop").exists()
     # Another trainer's progress shows only in its log, which TensorBoard flushes every 2 minutes.
     runs, patience = [], SILENT_SECONDS * (5 if job.command and not job.command.sb3 else 1)
+    clock, away = time.time() + workers.there.get("skew", 0), workers.there.get("problem", "")
     for number, ((arm, seed, folder), status) in enumerate(zip(job.runs(), statuses, strict=True)):
         state = workers.state(number, status)
         if state is None:  # Look again: its worker may have ended, or begun, since the first look.
             status = read_status(folder)
+            workers = Workers(job, statuses, fresh) if job.host else workers
             state = workers.state(number, status)
         if state is None:
             state = STOPPED if told_to_stop else INTERRUPTED
             status["error"] = "" if told_to_stop else workers.why_gone(status.get("state", QUEUED))
+        if state == FAILED and (folder / DROPPED).exists():
+            state = DROPPED
         error = "" if state in (QUEUED, RUNNING) else status.get("error", "")
-        silent = int(time.time() - status.get("updated", time.time())) if state == RUNNING else 0
+        silent = int(clock - status.get("updated", clock)) if state == RUNNING and not away else 0
         runs.append(
             RunProgress(
                 arm,
@@ -155,7 +167,7 @@ def of(job: Job, fresh: bool = False) -> Progress:
     if state == INTERRUPTED and not errors:
         said = last_line(job.folder / "planner.log")
         errors.append(said or "It was interrupted while it chose what to try.")
-    return Progress(job, state, runs, "".join(errors[:1]))
+    return Progress(job, state, runs, "".join(errors[:1]), away)
 
 
 def _state(job: Job, runs: Sequence[RunProgress], planner: bool, told_to_stop: bool) -> str:

@@ -2,9 +2,11 @@
 
 <id>/job.json                 what was asked for
 <id>/launch.json              who is working on it
+<id>/there.json               for a job on a server, what was last seen of it there
 <id>/stop                     if it has been told to stop
 <id>/worker/                  the worker's source, so that every node and every resume has it
 <id>/project/                 the snapshot of the user's project
+<id>/sent/                    for a job on a server, the folders of the files that it names
 <id>/code/                    the user's other code, as it was first imported
 <id>/runs/<arm>/seed-<n>/     spec.json, status.json, console.log, events and a checkpoint
 <id>/files/<arm>/seed-<n>/    all that a command wrote, under its absolute path
@@ -21,7 +23,7 @@ from dataclasses import asdict, replace
 from gammadoctor.folders import jobs_folder
 from gammadoctor.jobs.job import Arm, Job
 from gammadoctor.model.errors import InputError
-from gammadoctor.runtime import processes
+from gammadoctor.runtime import helpers, processes
 from gammadoctor.worker import protocol
 
 _ABANDONED_SECONDS = 24 * 3600
@@ -41,11 +43,8 @@ def created(job: Job) -> Iterator[Job]:
     )
     _clear_abandoned()
     try:
-        with writing(job):
-            for source in processes.WORKER.rglob("*.py"):
-                copy = job.folder / "worker" / source.relative_to(processes.WORKER)
-                copy.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(source, copy)
+        with writing(job), helpers.cleared(job.host, job.folder, only_on_error=True):
+            processes.copy_worker(job.folder)
             yield job
     except BaseException:
         shutil.rmtree(job.folder, ignore_errors=True)

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 
 import psutil
 
+from gammadoctor.jobs import courier
 from gammadoctor.jobs.job import Job
 from gammadoctor.model.errors import InputError
 from gammadoctor.runtime import processes, slurm
@@ -24,6 +25,7 @@ class Workers:
 
     Attributes:
         planner: Whether the process that finds a trial's arms is alive.
+        there: For a job on a server, what its courier last saw.
     """
 
     def __init__(self, job: Job, statuses: Sequence[Status], fresh: bool) -> None:
@@ -36,7 +38,16 @@ class Workers:
         self._heard_elsewhere = not self._here and time.time() - heard < _SILENT_SECONDS
         open_states = (QUEUED, RUNNING, INTERRUPTED)
         unfinished = any(each.get("state", QUEUED) in open_states for each in statuses)
-        self._tasks = self._ask_slurm(fresh) if job.cluster and unfinished else {}
+        self._tasks: Mapping[int, str]
+        self.there = courier.seen(job) if job.host else {}
+        if job.host:
+            self._tasks = {int(task): state for task, state in self.there["tasks"].items()}
+            self._launching |= self._launch.get("time", 0) > self.there["served"]
+            self._lanes, self._heard_elsewhere = bool(self.there["lanes"]), False
+            if self.planner or courier.is_needed(job):
+                courier.ensure(job)  # As after a restart.
+        else:
+            self._tasks = self._ask_slurm(fresh) if job.cluster and unfinished else {}
 
     def state(self, number: int, status: Status) -> str | None:
         """The state of the run in that place; None if it is unfinished and nobody has it."""
@@ -47,6 +58,8 @@ class Workers:
             return state
         if self._job.cluster:
             in_hand = number in self._tasks
+        elif state == RUNNING and self._job.host:
+            in_hand = status["pid"] in self.there["lanes"]
         elif state == RUNNING and self._here:
             in_hand = self._is_alive(status["pid"])
         else:
@@ -55,12 +68,14 @@ class Workers:
 
     def why_gone(self, state: str) -> str:
         """Why a run that was queued or running has nobody."""
+        if self.there.get("refusal"):
+            return str(self.there["refusal"])
         if self._job.cluster:
             return (
                 "Slurm no longer has it: cancelled, out of time or memory, or on a node that "
                 "failed."
             )
-        if self._here and psutil.boot_time() > self._launch.get("time", 0):
+        if self._here and not self._job.host and psutil.boot_time() > self._launch.get("time", 0):
             return "The computer was restarted."
         if state == RUNNING:
             return "Its worker was killed or crashed, perhaps for want of memory; see its console."

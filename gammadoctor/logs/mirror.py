@@ -10,28 +10,23 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from gammadoctor.logs import skipped, wanted
+from gammadoctor.logs import wanted
 from gammadoctor.logs.names import MODEL_NAME, is_event_file, safe_parts
 from gammadoctor.model.errors import InputError
 from gammadoctor.remote import address as addresses
+from gammadoctor.remote import files
 from gammadoctor.remote.address import Address, Host
 from gammadoctor.remote.connection import Connection, OnWait
 from gammadoctor.remote.ssh import Unreachable
-from gammadoctor.worker import serving
-from gammadoctor.worker.protocol import replacing
+from gammadoctor.worker import skipped
 
 MOST_FILES = 200_000
 RETRY_SECONDS = 10
 SPARED_BYTES = 200 << 20  # Of the disk, which a mirror never fills.
 _HEAD_BYTES = 1 << 16  # Of a table, to tell whether it is a run's.
-_SAME_TIME = 1000  # Nanoseconds. Not every file system keeps them.
 
 
 class _NeedsHead(Exception):
-    pass
-
-
-class _Unfinished(Exception):
     pass
 
 
@@ -95,7 +90,7 @@ def update(address: Address, is_asked: bool, on_wait: OnWait) -> Update:
         problem = str(error)
     except OSError as error:
         problem = f"{address} cannot be copied to {addresses.mirrors()} ({error.strerror})."
-    if not (address.mirror.is_file() or any(files for *_, files in os.walk(address.mirror))):
+    if not (address.mirror.is_file() or any(names for *_, names in os.walk(address.mirror))):
         raise InputError(problem)
     said = f"{problem} What is shown of {address} was copied before, and may be out of date."
     return Update([said], is_stale=True)
@@ -129,7 +124,7 @@ class _Mirror:
                 for name in unknown
             ]
             with self._sending(connection, asked, on_wait) as answer:
-                heads = {name: b"".join(_Sent(answer)) for name in unknown}
+                heads = {name: b"".join(files.Sent(answer)) for name in unknown}
             wishes, _ = self._wishes(heads)
         if wishes:
             self._fetch(connection, wishes, on_wait)
@@ -140,7 +135,7 @@ class _Mirror:
         """Note what has changed, delete what has gone, and return the folders that are closed."""
         is_afresh, self._listed_by = self._listed_by is not connection, None
         request = {"do": "list", "top": self._address.path, "afresh": is_afresh, "most": MOST_FILES}
-        request |= {"wanted": wanted.NAMES, "skipped": skipped.NAMES.pattern}
+        request |= {"wanted": wanted.NAMES, "skipped": skipped.NAMES.pattern, "follows": True}
         changed: dict[str, Any] = {}
         told: dict[str, Any] = {}
         with connection.asking({**request, "marks": sorted(skipped.MARKS)}, on_wait) as answer:
@@ -170,10 +165,10 @@ class _Mirror:
 
     def _copies(self) -> Iterator[Path]:
         """List the files here, but for those that only opening a skipped folder by name brings."""
-        for folder, folders, files in os.walk(self._top):
+        for folder, folders, names in os.walk(self._top):
             parent = os.path.basename(folder)
             folders[:] = [each for each in folders if not skipped.is_skipped(parent, each)]
-            yield from (Path(folder, name) for name in files if not name.startswith("."))
+            yield from (Path(folder, name) for name in names if not name.startswith("."))
 
     def _place(self, name: str) -> Path | None:
         """Return where a file is kept; None if its name could lead out of the mirror."""
@@ -206,19 +201,14 @@ class _Mirror:
             return head
 
         is_model = bool(name and MODEL_NAME.fullmatch(place.name))
-        if not place.is_file():
-            if name and not wanted.is_wanted(name.split("/"), size * (not is_model), first_bytes):
-                self._foreign |= {name} if size > _HEAD_BYTES else set()
-                return None
-            return {"name": name, "model": is_model, "size": size * (not is_model)}
-        status = place.stat()
-        if abs(status.st_mtime_ns - modified) < _SAME_TIME and (is_model or status.st_size == size):
+        if files.is_current(place, None if is_model else size, modified):
             return None
-        if not _only_grows(place.name) or size <= status.st_size:
-            return {"name": name, "model": is_model, "size": size * (not is_model)}
-        with place.open("rb") as file:
-            edges = serving.edges(file, status.st_size)
-        return {"name": name, "have": status.st_size, "edges": edges, "size": size - status.st_size}
+        size *= not is_model
+        if name and not (place.is_file() or wanted.is_wanted(name.split("/"), size, first_bytes)):
+            self._foreign |= {name} if size > _HEAD_BYTES else set()
+            return None
+        rest = files.rest_of(place, size) if _only_grows(place.name) else {}
+        return {"name": name, "model": is_model, "size": size - rest.get("have", 0), **rest}
 
     def _fetch(
         self, connection: Connection, wishes: Sequence[dict[str, Any]], on_wait: OnWait
@@ -233,12 +223,11 @@ class _Mirror:
             )
         with self._sending(connection, wishes, on_wait) as answer:
             for name in (each["name"] for each in wishes):
-                sent, place = _Sent(answer), self._place(name)
+                sent, place = files.Sent(answer), self._place(name)
                 assert place
                 self._problems.pop(name, None)
-                if not sent.error:
-                    with contextlib.suppress(_Unfinished):
-                        _save(sent, place)
+                _make_way(place)
+                sent.save(place, _only_grows(place.name))
                 if sent.error:
                     self._problems[name] = (
                         f"{self._address}/{name}: could not be read ({sent.error})."
@@ -253,41 +242,14 @@ class _Mirror:
         )
 
 
-class _Sent:
-    """One file of an answer: its bytes from `start` on, and then its `time` or an `error`."""
-
-    def __init__(self, answer: Iterator[Any]) -> None:
-        self._answer, first = answer, next(answer)
-        self.start, self.error, self.time = first.get("start", 0), first.get("error", ""), 0
-
-    def __iter__(self) -> Iterator[bytes]:
-        if not self.error:
-            while isinstance(part := next(self._answer), bytes):
-                yield part
-            self.error, self.time = part.get("error", ""), part.get("time", 0)
-
-
 def _only_grows(name: str) -> bool:
     """Whether any beginning of such a file is of use, so that it is copied in place."""
     return is_event_file(name) or name.endswith(("monitor.csv", "progress.csv"))
 
 
-def _save(sent: _Sent, place: Path) -> None:
-    """A file that was replaced is kept as it was, until the new one is whole."""
+def _make_way(place: Path) -> None:
+    """Delete a folder that has become a file, or the reverse."""
     for each in (e for e in place.parents if e.is_relative_to(addresses.mirrors()) and e.is_file()):
-        each.unlink()  # It has become a folder.
+        each.unlink()
     if place.is_dir():
         shutil.rmtree(place)
-    place.parent.mkdir(parents=True, exist_ok=True)
-    with contextlib.ExitStack() as stack:
-        is_in_place = sent.start or (_only_grows(place.name) and not place.exists())
-        target = place if is_in_place else stack.enter_context(replacing(place))
-        # At its place, not at the end: another process may be adding the same bytes.
-        with open(
-            os.open(target, os.O_RDWR | os.O_CREAT | getattr(os, "O_BINARY", 0)), "r+b"
-        ) as file:
-            file.seek(sent.start)
-            file.writelines(sent)
-        if sent.error:
-            raise _Unfinished
-        os.utime(target, ns=(sent.time, sent.time))

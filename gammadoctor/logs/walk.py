@@ -5,9 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from gammadoctor.logs import skipped
 from gammadoctor.logs.names import is_event_file
 from gammadoctor.logs.tables.kinds import may_be_table
+from gammadoctor.worker import skipped
 
 
 @dataclass

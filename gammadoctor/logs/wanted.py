@@ -4,7 +4,6 @@ import io
 import os
 from collections.abc import Callable
 
-from gammadoctor.logs import skipped
 from gammadoctor.logs.names import (
     CONFIG_NAME,
     MODEL_NAME,
@@ -13,9 +12,10 @@ from gammadoctor.logs.names import (
     is_event_file,
 )
 from gammadoctor.logs.tables.kinds import find_header, may_be_table
+from gammadoctor.worker import skipped
 
 # Every name that may be wanted has this in it. A server lists no others.
-NAMES = r"(?i)tfevents|\.(csv|npz|json|ya?ml|pkl|pickle|zip|model|\d[^.]*)$"
+NAMES = r"(?i)(tfevents[^/]*|\.(csv|npz|json|ya?ml|pkl|pickle|zip|model|\d[^./]*))$"
 
 _MOST_SETTINGS_BYTES = 4 << 20
 _MOST_MODEL_BYTES = 512 << 20

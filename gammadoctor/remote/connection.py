@@ -50,6 +50,9 @@ class Connection:
             self.close()
             raise
 
+    def is_alive(self) -> bool:
+        return self.is_open and self._process.poll() is None
+
     def close(self) -> None:
         self.is_open = False
         self._process.kill()

@@ -85,6 +85,7 @@ def of_setup(standing: Standing) -> Iterator[Block]:
     ]:
         yield Paragraph(", ".join(settings), "Baseline:")
     where = f"Slurm, {job.devices[0]}" if job.cluster else ", ".join(job.devices)
+    where += f" of {job.host}" * bool(job.host)
     yield Paragraph(f"{_budget(job)}, on {where} ({job.device_reason}).", "Budget:")
     if job.search:
         used = f"It took {count(job.search.steps_used)} steps."
@@ -92,7 +93,9 @@ def of_setup(standing: Standing) -> Iterator[Block]:
     if result is not None and len(result.arms) > 1:
         yield Paragraph(trial_words.method(job, result), "Method:")
     yield from map(Paragraph, standing.notes)
-    yield Paragraph(str(job.folder / "runs"), "Logs and checkpoints:")
+    if job.host:
+        yield Paragraph(f"They stay on {job.host} until you fetch them (jobs fetch).", "Models:")
+    yield Paragraph(str(job.folder / "runs"), "Logs:" if job.host else "Logs and checkpoints:")
     if job.command:
         yield Paragraph(str(job.folder / "files"), "What the command saved:")
 
@@ -165,6 +168,7 @@ def job_json(standing: Standing) -> dict[str, Any]:
         "kind": job.kind,
         "env": job.environment.name or None,
         "command": job.command and list(job.command.words),
+        "host": job.host or None,
         "project": job.command and job.command.project,
         "stands_in_for": job.stands_in_for or None,
         "state": progress.state,

@@ -3,8 +3,7 @@
 import os
 import re
 import shutil
-import subprocess
-import tempfile
+import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
@@ -12,12 +11,11 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-import psutil
-
 from gammadoctor import preferences
 from gammadoctor.folders import data_folder
 from gammadoctor.model.errors import InputError
-from gammadoctor.runtime import processes
+from gammadoctor.runtime import helpers, processes, server
+from gammadoctor.worker import console
 from gammadoctor.worker.protocol import read_json
 
 OLDEST = {
@@ -30,6 +28,15 @@ FOR_PROBING, FOR_TRAINING = ("python", "gymnasium"), tuple(OLDEST)
 
 _ANSWER_SECONDS = 120  # torch on a cold network drive.
 _HOMES = (".virtualenvs", ".venvs", "venvs", ".conda/envs", ".pyenv/versions", "micromamba/envs")
+_ON_SERVERS = (
+    "~/*conda*",
+    "~/*conda*/envs/*",
+    "~/*forge*/envs/*",
+    "~/.venv",
+    "~/*/.venv",
+    "~/*/venv",
+)
+_SB3 = "lib/python*/site-packages/stable_baselines3"
 
 
 class NoTrainer(InputError):
@@ -96,8 +103,39 @@ def can_train(python: str) -> bool:
     return any(any(prefix.glob(place)) for prefix in (folder, folder.parent) for place in places)
 
 
-def named(text: str | None, for_training: bool = False) -> str:
+def on_server(host: str) -> dict[str, bool]:
+    """List a server's Pythons, each with whether SB3 seems to be installed in it."""
+    prefixes = [*(f"~/{each}/*" for each in _HOMES), *_ON_SERVERS]
+    patterns = [f"{each}/{below}" for below in ("bin/python", _SB3) for each in prefixes]
+    answer = server.named(host).do("find", patterns=patterns, programs=["python3"])
+    found = [path for each in answer["found"] for path in each]
+    able = {path.rsplit("/", 4)[0] for path in found if not path.endswith("/bin/python")}
+    pythons = [*(e for e in found if e.endswith("/bin/python")), *filter(None, answer["programs"])]
+    return {each: each.rsplit("/", 2)[0] in able for each in pythons}
+
+
+def _named_on(host: str, text: str | None, for_training: bool) -> str:
+    if text:
+        programs = [f"{text.rstrip('/')}/bin/python", text]
+        answer = server.named(host).do("find", patterns=[], programs=programs)
+        found = next(filter(None, answer["programs"]), None)
+    else:
+        pythons = on_server(host)
+        able = list(filter(pythons.get, pythons))
+        found = next(iter(able or ([] if for_training else pythons)), None)
+    if found is None:
+        what = f"{text} is not a Python" if text else "No Python with Stable-Baselines3 was found"
+        raise InputError(
+            f"{what} on {host}; name one with --python. `gammadoctor pythons --host {host}` lists "
+            "those found."
+        )
+    return str(found)
+
+
+def named(text: str | None, for_training: bool = False, host: str = "") -> str:
     """The interpreter for a path, an environment's folder or a command; or the default one."""
+    if host:
+        return _named_on(host, text, for_training)
     if not text and for_training:
         stated = os.environ.get("GAMMADOCTOR_PYTHON")
         last = preferences.read().get("python")
@@ -126,9 +164,9 @@ def environment_ids() -> list[str]:
     return list(_ask(processes.own_python(), "environments")["environments"])
 
 
-def inspect(python: str, devices: bool = False) -> Interpreter:
+def inspect(python: str, devices: bool = False, host: str = "") -> Interpreter:
     """Ask a Python for its versions. Asking for devices imports torch, which takes seconds."""
-    found = _ask(python, "devices" if devices else "")
+    found = _ask(python, "devices" if devices else "", host)
     return Interpreter(
         python,
         found["versions"],
@@ -138,16 +176,15 @@ def inspect(python: str, devices: bool = False) -> Interpreter:
     )
 
 
-def _ask(python: str, about: str) -> dict[str, Any]:
-    with tempfile.TemporaryDirectory(prefix="gammadoctor-") as folder:
-        command = processes.worker_command(python, "inspect", folder, about)
-        with processes.start(command, subprocess.PIPE, folder) as process:
-            try:
-                said = process.communicate(timeout=_ANSWER_SECONDS)[0].decode(errors="replace")
-            except subprocess.TimeoutExpired:
-                processes.kill(psutil.Process(process.pid))
-                said = f"no answer in {_ANSWER_SECONDS} s"
-        found = read_json(Path(folder, "found.json"))
+def _ask(python: str, about: str, host: str = "") -> dict[str, Any]:
+    with helpers.scratch(host) as folder:
+        log, deadline = folder / "inspect.log", time.monotonic() + _ANSWER_SECONDS
+        arguments, results = ("inspect", str(folder), about), r"^(found\.json|inspect\.log)$"
+        with helpers.started(host, folder, python, arguments, log, results, str(folder)) as own:
+            while (is_busy := own.codes() == [None]) and time.monotonic() < deadline:
+                time.sleep(0.005)
+        said = f"no answer in {_ANSWER_SECONDS} s" if is_busy else console.tail(log)
+        found = read_json(folder / "found.json")
     if not found:
         last = said.strip().rpartition("\n")[2] or "no answer"
         raise InputError(

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shutil
 import subprocess
 import sys
 import threading
@@ -19,6 +20,9 @@ WORKER = Path(__file__).parent.parent / "worker"
 FROZEN = bundle.FROZEN
 WORKER_FLAG = "--as-worker"  # A frozen app is its own only Python.
 
+_ENCODING = {"PYTHONIOENCODING": "utf-8:backslashreplace"}
+# Unless the user has set them. Each worker has one core.
+FOR_WORKERS = {f"{each}_NUM_THREADS": "1" for each in ("OMP", "OPENBLAS", "MKL")} | _ENCODING
 _OF_THE_APP = ("PYTHONHOME", "VIRTUAL_ENV", "CONDA_PREFIX", "QT_PLUGIN_PATH", "QML2_IMPORT_PATH")
 
 
@@ -33,6 +37,14 @@ def worker_command(python: str, *arguments: str, source: Path = WORKER) -> list[
     if FROZEN and python == own_python():
         return [python, WORKER_FLAG, *arguments]
     return [python, "-u", str(source / "start.py"), *arguments]
+
+
+def copy_worker(folder: Path) -> None:
+    """Give a folder its own copy of the worker's source, unless it has one."""
+    for source in () if (folder / "worker").exists() else WORKER.rglob("*.py"):
+        copy = folder / "worker" / source.relative_to(WORKER)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source, copy)
 
 
 def app_command(*arguments: str) -> list[str]:
@@ -51,9 +63,7 @@ def child_environment(python: str = "") -> dict[str, str]:
             [str(folder), str(prefix / "Library/bin"), found.get("PATH", "")]
         )
         found["CONDA_PREFIX" if (prefix / "conda-meta").is_dir() else "VIRTUAL_ENV"] = str(prefix)
-    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
-        found.setdefault(name, "1")  # Each worker has one core.
-    return found | {"PYTHONIOENCODING": "utf-8:backslashreplace"}
+    return FOR_WORKERS | found | _ENCODING
 
 
 def start(

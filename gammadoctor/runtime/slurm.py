@@ -6,11 +6,13 @@ import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from gammadoctor.model.errors import InputError
-from gammadoctor.runtime import processes
+from gammadoctor.runtime import processes, server
 
 _ANSWER_SECONDS = 60
+_FILTERS = ("SQUEUE_", "SCANCEL_")  # The user's variables of these would hide our tasks.
 
 
 @dataclass(frozen=True)
@@ -47,16 +49,13 @@ def submit(
     cluster: Cluster,
     command: Sequence[str],
     tasks: Sequence[int],
-    folder: Path,
+    folder: Path | str,
     cwd: str,
+    host: str = "",
 ) -> str:
     """Queue the command once for each task, whose number ends it. Return the array's id."""
-    script = folder / "slurm.sh"
-    script.write_text(
-        f"#!/bin/sh\ncd {shlex.quote(cwd)} || true\nexec {shlex.join(command)} "
-        '"$SLURM_ARRAY_TASK_ID"\n',
-        encoding="utf-8",
-    )
+    task = '"$SLURM_ARRAY_TASK_ID"'
+    script = f"#!/bin/sh\ncd {shlex.quote(cwd)} || true\nexec {shlex.join(command)} {task}\n"
     options = {
         "job-name": name,
         "array": ",".join(map(str, tasks)),
@@ -72,47 +71,52 @@ def submit(
         "qos": cluster.qos,
     }
     flags = [f"--{name}={value}" for name, value in options.items() if value]
-    return (
-        _ask(command[0], "sbatch", "--parsable", "--requeue", *flags, str(script))
-        .strip()
-        .partition(";")[0]
-    )
+    said = _ask(command[0], host, "sbatch", "--parsable", "--requeue", *flags, script=script)
+    return said.strip().partition(";")[0]
 
 
-def alive(name: str, python: str) -> dict[int, str]:
+def alive(name: str, python: str, host: str = "") -> dict[int, str]:
     """Slurm's state for each task that it still has. They are found by name, as ids get reused."""
     listing = _ask(
-        python, "squeue", "--all", "--noheader", "--array", f"--name={name}", "--format=%K %T"
+        python, host, "squeue", "--all", "--noheader", "--array", f"--name={name}", "--format=%K %T"
     )
     return {int(task): state for task, state in re.findall(r"^(\d+) (\w+)", listing, re.M)}
 
 
-def cancel(name: str, python: str) -> None:
-    _ask(python, "scancel", f"--name={name}")
+def cancel(name: str, python: str, host: str = "") -> None:
+    _ask(python, host, "scancel", f"--name={name}")
 
 
-def _ask(python: str, *command: str) -> str:
-    """Run one of Slurm's commands, without the user's filters, which would hide our tasks."""
+def _ask(python: str, host: str, *command: str, script: str = "") -> str:
+    """Run one of Slurm's commands, here or on a server."""
+    if host:
+        more = {"input": script, "seconds": _ANSWER_SECONDS}
+        done = server.named(host).launch("run", command, python, "/", _FILTERS, **more)
+    else:
+        done = _run_here(python, command, script)
+    if done["code"] is None:
+        raise InputError(f"{command[0]} gave no answer in {_ANSWER_SECONDS} s; try again later.")
+    if done["code"]:
+        raise InputError(f"Slurm refused: {' '.join(done['errors'].split())[:300]}")
+    return str(done["output"])
+
+
+def _run_here(python: str, command: Sequence[str], script: str) -> dict[str, Any]:
     inherited = processes.child_environment(python).items()
-    variables = {k: v for k, v in inherited if not k.startswith(("SQUEUE_", "SCANCEL_"))}
     try:
         done = subprocess.run(
             command,
-            stdin=subprocess.DEVNULL,
+            input=script,
             capture_output=True,
-            text=True,
+            encoding="utf-8",
             errors="replace",
             timeout=_ANSWER_SECONDS,
-            env=variables,
+            env={name: value for name, value in inherited if not name.startswith(_FILTERS)},
         )
     except OSError as error:
         raise InputError(
-            f"{command[0]} was not found; use Slurm from one of the cluster's login nodes."
+            f"{command[0]} was not found; name one of the cluster's login nodes with --host."
         ) from error
-    except subprocess.TimeoutExpired as error:
-        raise InputError(
-            f"{command[0]} gave no answer in {_ANSWER_SECONDS} s; try again later."
-        ) from error
-    if done.returncode:
-        raise InputError(f"Slurm refused: {' '.join(done.stderr.split())[:300]}")
-    return done.stdout
+    except subprocess.TimeoutExpired:
+        return {"code": None}
+    return {"code": done.returncode, "output": done.stdout, "errors": done.stderr}

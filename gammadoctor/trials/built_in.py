@@ -29,7 +29,7 @@ def planned(job: Job, request: Request) -> Job:
         environment=environment,
         settings=catalogue.complete(found.settings),
         steps=job.steps or found.steps or DEFAULT_STEPS,
-        python=interpreters.named(request.python, for_training=True),
+        python=interpreters.named(request.python, for_training=True, host=job.host),
         notes=found.notes,
         stands_in_for=found.stands_in_for,
     )
@@ -43,19 +43,27 @@ def prepared(job: Job, arm: Arm) -> Arm:
 
 def placed(job: Job, device: str) -> Job:
     """Choose the devices, once it is known that the environment can be made."""
-    python = interpreters.inspect(job.python)
+    python = interpreters.inspect(job.python, host=job.host)
     python.require(interpreters.FOR_TRAINING)
     if job.cluster:  # The login node's GPUs and simulators say nothing of the compute nodes'.
         placement = devices.on_cluster(device, job.cluster, python, is_sb3=True)
     else:
         # A few steps now find a wrong name or a missing package while the user is still looking.
         trial = running.record(
-            Probe(job.environment, job.python, 1, max_steps=1, hang_seconds=60, thorough=False)
+            Probe(
+                job.environment,
+                job.python,
+                1,
+                max_steps=1,
+                hang_seconds=60,
+                thorough=False,
+                host=job.host,
+            )
         )
         if trial.error:
             raise InputError(trial.error)
         arms = [{**job.settings, **arm.changes} for arm, *_ in job.runs()]
         placement = devices.place(
-            device, arms, trial.images, lambda: interpreters.inspect(job.python, True)
+            device, arms, trial.images, lambda: interpreters.inspect(job.python, True, job.host)
         )
     return replace(job, devices=placement.devices, device_reason=placement.reason)

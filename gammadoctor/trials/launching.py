@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from gammadoctor import typed
-from gammadoctor.jobs import control, store
+from gammadoctor.jobs import commands, control, store
 from gammadoctor.jobs.job import BASELINE, Arm, Candidate, Job, Search
 from gammadoctor.model.environment import Environment
 from gammadoctor.model.errors import InputError
-from gammadoctor.runtime import slurm
+from gammadoctor.runtime import slurm, twin
 from gammadoctor.trials import arms, built_in, catalogue, reproduction, specs
 from gammadoctor.trials.request import DEFAULT_BUDGET, DEFAULT_SEEDS, MOST_RUNS, Request
 from gammadoctor.trials.search import choosing, gammas
@@ -53,9 +53,14 @@ def more_seeds(job: Job) -> Job:
     first = max(job.seeds) + 1
     seeds = list(range(first, first + max(3, 2 * len(job.seeds))))
     with store.created(replace(job, seeds=seeds, search=None)) as again:
-        for name in ("project", "code"):
+        for name in ("project", "code", "sent"):
             if (job.folder / name).exists():
                 shutil.copytree(job.folder / name, again.folder / name, symlinks=True)
+        if job.host:  # Its frozen code is there, and its project may be.
+            own = twin.of(job.host, again.folder)
+            own.push("^(worker|sent/)")
+            own.assume_sent()
+            own.copy_from(twin.of(job.host, job.folder), "project", "code")
         control.start(again, specs.of)
     return again
 
@@ -91,6 +96,7 @@ def _outline(request: Request) -> Job:
     if request.kind == "sweep" and request.gammas:
         arms.for_gammas(request.gammas)
     catalogue.checked(request.changes)
+    host, project_is_there = commands.where(request.host, request.project)
     seeds = DEFAULT_SEEDS[request.kind] if request.seeds is None else request.seeds
     first = typed.whole_number(request.first_seed, "The first seed", 0, 10**6)
     return Job(
@@ -102,6 +108,8 @@ def _outline(request: Request) -> Job:
         seeds=list(range(first, first + typed.whole_number(seeds, "Seeds", 1, 200))),
         python="",
         cwd=os.getcwd(),
+        host=host,
+        project_is_there=project_is_there,
         cluster=request.cluster and slurm.checked(request.cluster),
         evaluation_episodes=request.evaluation_episodes,
         least_gain=request.least_gain,

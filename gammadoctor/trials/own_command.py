@@ -6,17 +6,16 @@ import shutil
 from collections.abc import Callable, Container, Mapping
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from gammadoctor.dialects.translate import Reading
-from gammadoctor.jobs import commands
+from gammadoctor.jobs import commands, projects
 from gammadoctor.jobs.job import BASELINE, Arm, Command, Edit, Job, Way
 from gammadoctor.model.environment import Environment
 from gammadoctor.model.errors import InputError
 from gammadoctor.model.settings import Settings, number
 from gammadoctor.model.words import literal
-from gammadoctor.runtime import interpreters, snapshot
+from gammadoctor.runtime import interpreters
 from gammadoctor.trials import (
     baseline,
     catalogue,
@@ -33,8 +32,10 @@ from gammadoctor.worker.protocol import FINISHED
 
 def planned(job: Job, request: Request, on_wait: OnWait) -> tuple[Job, Callable[[Job, Arm], Arm]]:
     """Fill in the command and its baseline. Also return what readies an arm for it."""
-    command, python = commands.understood(request.command, request.project, request.python)
-    interpreters.inspect(python).require(("python",))
+    command, python = commands.understood(
+        request.command, request.project, request.python, job.host
+    )
+    interpreters.inspect(python, host=job.host).require(("python",))
     overrides = catalogue.checked(request.settings)
     marked = _placeholder_values(command, request, overrides)
     command = replace(
@@ -43,8 +44,11 @@ def planned(job: Job, request: Request, on_wait: OnWait) -> tuple[Job, Callable[
         seed=delivery.of_extent(command, "seed", 0, None),
         device="cpu" if job.cluster or request.device == "cpu" else "",
     )
+    project, notes = projects.take(
+        command.project, job.folder, job.host, python, job.project_is_there
+    )
+    command = replace(command, project=project)
     job = replace(job, python=python, cwd=str(job.folder), command=command)
-    snapshot.take(Path(command.project), job.folder / "project")
     seen = rehearsal.rehearse(job, command, on_wait)
     rehearsal.require_started(seen)
     seen = replace(seen, reading=_with_algorithm(seen.reading, request))
@@ -61,7 +65,7 @@ def planned(job: Job, request: Request, on_wait: OnWait) -> tuple[Job, Callable[
     settings = {**job.settings, **{k: v for k, v in marked.items() if k != "steps"}, **given}
     if "gamma" in given and "norm_gamma" in job.settings:
         settings["norm_gamma"] = given.get("norm_gamma", given["gamma"])
-    notes = [*job.notes, *_departures(settings, [*given, *job.command.scheduled], request)]
+    notes += [*job.notes, *_departures(settings, [*given, *job.command.scheduled], request)]
     job = replace(job, command=replace(job.command, base=base), settings=settings, notes=notes)
     return _placed(job, seen, request.device), prepare
 
@@ -174,16 +178,16 @@ def _of_another(job: Job, command: Command, seen: Seen, request: Request, on_wai
 def _placed(job: Job, seen: Seen, device: str) -> Job:
     assert job.command
 
-    inspect = partial(interpreters.inspect, job.python, True)
+    inspect = partial(interpreters.inspect, job.python, True, job.host)
     if job.cluster:
         placement = devices.on_cluster(
-            device, job.cluster, interpreters.inspect(job.python), job.command.sb3
+            device, job.cluster, interpreters.inspect(job.python, host=job.host), job.command.sb3
         )
     elif device != "auto":
         placement = devices.place(device, (), False, inspect)
     else:
         own = seen.sighting.get("device")
-        python = None if own == "cpu" or not shutil.which("nvidia-smi") else inspect()
+        python = None if own == "cpu" or not (job.host or shutil.which("nvidia-smi")) else inspect()
         cards = devices.roomiest(python.devices, python) if python else ()
         placement = devices.Placement(cards or ("cpu",), "the command makes its own choice")
     forced = "" if device == "auto" else device

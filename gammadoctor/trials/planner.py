@@ -56,7 +56,9 @@ def preparer(now: Progress) -> launching.Prepare:
 
 
 def _from_probe(job: Job) -> list[Fix]:
-    recording = running.record(Probe(job.environment, job.python, workers=1, thorough=False))
+    recording = running.record(
+        Probe(job.environment, job.python, workers=1, thorough=False, host=job.host)
+    )
     if not recording.played:
         return []
     episodes = recording.played[0]

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from gammadoctor import preferences
 from gammadoctor.folders import resource
-from gammadoctor.logs.skipped import is_marked, is_skipped
 from gammadoctor.model.diagnosis import Diagnosis
 from gammadoctor.runtime import interpreters
+from gammadoctor.worker.skipped import is_marked, is_skipped
 
 _MOST_LEVELS_UP, _MOST_LEVELS_DOWN, _MOST_FOLDERS, _MOST_SCRIPTS = 6, 3, 2000, 500
 _MOST_BYTES = 200_000
@@ -24,7 +24,7 @@ _RUNS = re.compile(r"__main__|^(for|while|with) |^[\w.]+\(", re.MULTILINE)  # No
 class Proposal:
     """`words` is empty if no script was found. `is_remembered` if the user gave it before."""
 
-    project: Path
+    project: Path | str
     words: Sequence[str] = ()
     python: str = ""
     is_remembered: bool = False

@@ -2,25 +2,25 @@
 
 import re
 import shutil
-import subprocess
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import cast
 
-import psutil
-
 from gammadoctor.dialects.translate import Reading
+from gammadoctor.jobs.courier import LOGS
 from gammadoctor.jobs.job import BASELINE, Arm, Command, Job, Options
 from gammadoctor.model.errors import InputError
-from gammadoctor.runtime import processes
+from gammadoctor.runtime import helpers, twin
 from gammadoctor.trials import specs, watching, yaml_text
 from gammadoctor.worker import console, protocol
 from gammadoctor.worker.protocol import Sighting, Status
 
 LONGEST_SECONDS = 180  # To its first call of `learn`, or to its first logged step.
 BETWEEN_CALLS_SECONDS, ALL_CALLS_SECONDS = 5, 20
+_ENDING_SECONDS = 20
+_RESULTS = rf"^rehearsal/run/(status\.json|sighting\.json|console\.log)$|{LOGS}"
 _LARGEST_YAML = 1 << 20
 _FLAG = re.compile(
     r"(?<![\w-])(--[A-Za-z][\w.-]*\w)(=|:| (?=\[?[A-Z{<]))?"
@@ -49,29 +49,29 @@ def rehearse(job: Job, command: Command, on_wait: OnWait, more: Sequence[str] = 
     spec.update({"words": [*spec["words"], *more], "rehearsal": True, "changes": {}})
     spec["variables"] |= _FOR_HELP if more else {}
     protocol.write_json(run / "spec.json", {"seed": job.seeds[0], "command": spec})
-    words = processes.worker_command(
-        job.python, "rehearse", str(job.folder), str(run), source=job.folder / "worker"
-    )
-    with (run / "console.log").open("ab") as output:
-        process = processes.start(words, output, str(job.folder))
+    arguments, log = ("rehearse", str(job.folder), str(run)), run / "console.log"
     try:
-        try:
-            _wait(process, run, on_wait)
-        finally:
-            (run / "stop").touch()
+        with helpers.started(
+            job.host, job.folder, job.python, arguments, log, _RESULTS, str(job.folder)
+        ) as own:
             try:
-                process.wait(20)
-            except subprocess.TimeoutExpired:
-                processes.kill(psutil.Process(process.pid))
+                _wait(own, run, on_wait)
+            finally:
+                (run / "stop").touch()
+                deadline = time.monotonic() + _ENDING_SECONDS
+                while (code := own.codes()[0]) is None and time.monotonic() < deadline:
+                    time.sleep(0.01)
         status, sighting = protocol.read_status(run), _sighting(run)
         said = console.tail(run / "console.log", console.MOST_BYTES)
-        if process.returncode:  # The runner itself failed, as on a program that is not there.
+        if code:  # The runner itself failed, as on a program that is not there.
             status = Status(state=protocol.FAILED, error=console.last_line(run / "console.log"))
         logs = [] if more or "settings" in sighting else list(map(Path, status.get("logs", ())))
         return Seen(sighting, status, _COLOUR.sub("", said), watching.reading_of(logs))
     finally:
-        for folder in (job.folder / "rehearsal", job.folder / "files"):
-            shutil.rmtree(folder, ignore_errors=True)
+        for name in ("rehearsal", "files"):
+            shutil.rmtree(job.folder / name, ignore_errors=True)
+        if job.host:
+            twin.of(job.host, job.folder).remove("rehearsal", "files")
 
 
 def options(job: Job, command: Command, first: Seen, on_wait: OnWait) -> Options:
@@ -109,9 +109,9 @@ def require_started(seen: Seen) -> None:
         )
 
 
-def _wait(process: subprocess.Popen[bytes], run: Path, on_wait: OnWait) -> None:
+def _wait(own: helpers.Helpers, run: Path, on_wait: OnWait) -> None:
     deadline, latest, calls = time.monotonic() + LONGEST_SECONDS, 0.0, None
-    while process.poll() is None and time.monotonic() < deadline:
+    while own.codes() == [None] and time.monotonic() < deadline:
         on_wait()
         sighting = _sighting(run)
         if sighting.get("calls") != calls:

@@ -20,7 +20,9 @@ class Request:
 
     Attributes:
         command: The user's own training command, as a list of words.
-        project: The folder that it runs in; by default, the working one.
+        project: The folder that it runs in; by default, the working one. An ssh:// address
+            names one on a server, and so the `host` too.
+        host: The server to train on, as `[USER@]HOST[:PORT]`.
         environment: For the built-in trainer, in place of a command.
         run: The diagnosis of the user's run, which offers its fixes and is to be reproduced.
         settings: Changes to the baseline, and so to every arm.
@@ -55,6 +57,7 @@ class Request:
     least_gain: float | None = None
     search: bool = False
     budget: int | None = None
+    host: str = ""
 
     @classmethod
     def of(cls, kind: str, **fields: Any) -> Self:

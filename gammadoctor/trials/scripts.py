@@ -4,6 +4,7 @@ import ast
 import pprint
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from gammadoctor.jobs.job import Arm, Job
 from gammadoctor.runtime import processes
@@ -53,7 +54,7 @@ def training_script(job: Job, arm: Arm, seed: int) -> str:
     """A script that repeats one run. Remedies that the run does not use are left out."""
     if job.command:
         return for_command(job, arm)
-    spec = specs.of(job, arm, seed)
+    spec = specs.of(replace(job, host=""), arm, seed)
     used = [module for module, setting in _REMEDIES if setting in spec["settings"]]
     imports, bodies = {"import torch", "from typing import Any"}, []
     for module in ("environments", "raw_return", *used, "recorder", "training"):

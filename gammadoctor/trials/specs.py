@@ -5,6 +5,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from gammadoctor.jobs.job import Arm, Command, Job
+from gammadoctor.jobs.projects import sent_along
 from gammadoctor.model.errors import InputError
 from gammadoctor.trials import edits
 from gammadoctor.worker.protocol import CommandSpec, Spec
@@ -12,10 +13,16 @@ from gammadoctor.worker.protocol import CommandSpec, Spec
 
 def of(job: Job, arm: Arm, seed: int) -> Spec:
     """Return all that a worker, or an exported script, needs for one run."""
-    settings = {**job.settings, **arm.changes}
+    settings, environment = {**job.settings, **arm.changes}, job.environment
+    if job.host and not job.command:
+        environment = replace(environment, name=sent_along(environment.name, job.folder))
+    if job.host and "potential" in settings:
+        settings["potential"] = sent_along(settings["potential"], job.folder)
     spec = Spec(settings=settings, steps=job.steps, seed=seed)
     if job.command:
         command = of_command(job.command, arm, seed)
+        if "potential" in command["changes"]:
+            command["changes"]["potential"] = settings["potential"]
         if job.command.is_limited:
             command["most_steps"] = budget(
                 replace(job, settings=settings) if job.kind == "train" else job
@@ -24,7 +31,7 @@ def of(job: Job, arm: Arm, seed: int) -> Spec:
     # On-policy learners finish their last rollout. Longer rollouts must not buy extra steps.
     if (own := rollout(settings)) != rollout(job.settings) and job.kind != "train":
         spec["steps"] = budget(job) // own * own
-    return {**spec, "env": asdict(job.environment), "evaluation_episodes": job.evaluation_episodes}
+    return {**spec, "env": asdict(environment), "evaluation_episodes": job.evaluation_episodes}
 
 
 def of_command(command: Command, arm: Arm, seed: int) -> CommandSpec:

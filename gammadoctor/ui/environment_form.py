@@ -1,9 +1,10 @@
 """The fields that name an environment and a Python, for probing and for training."""
 
 import re
+from functools import partial
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtWidgets import QComboBox, QFileDialog, QLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QFileDialog, QInputDialog, QLayout, QWidget
 
 from gammadoctor import preferences, typed
 from gammadoctor.model.environment import Environment
@@ -29,10 +30,17 @@ def pairs(text: str) -> list[tuple[str, str]]:
     ]
 
 
+def _pythons_on(host: str) -> tuple[str, list[str]]:
+    """List those of a server that can train first."""
+    found = interpreters.on_server(host) if host else dict.fromkeys(interpreters.known(), True)
+    return host, sorted(found, key=lambda each: not found[each])
+
+
 class EnvironmentForm(QObject):
     """It only holds text; nothing is imported until the user starts something."""
 
     python_changed = Signal()
+    server_failed = Signal(str)
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
@@ -44,8 +52,10 @@ class EnvironmentForm(QObject):
             edit.setPlaceholderText("Id, module:Id or file.py:factory")
         self.kwargs = field("Environment arguments", hint="name=value, …")
         self.limit = field("Episode limit", hint="the environment's own")
-        for path in interpreters.known():
-            self.python.addItem(_OWN if path == processes.own_python() else path, path)
+        self.host, self._listed_for = field("Server", hint="this computer; or user@host"), ""
+        self.host.editingFinished.connect(self._list_pythons)
+        self.finding = Background(self, self._offer_pythons, self._say_why_not)
+        self._offer_pythons(("", interpreters.known()))
         self.python.currentIndexChanged.connect(self.python_changed)
         self._listing = Background(self, self._offer)
         self._listing.run(interpreters.environment_ids)
@@ -58,11 +68,18 @@ class EnvironmentForm(QObject):
             ),
             ("Arguments", self.kwargs),
             ("Episode limit", self.limit),
-            (
-                "Python",
-                row((self.python, 1), button("Other…", self._choose_python, "link"), spacing=2),
-            ),
         ]
+
+    def machine_rows(self) -> list[tuple[str, QWidget | QLayout]]:
+        other = button("Other…", self._choose_python, "link")
+        return [("Run on", self.host), ("Python", row((self.python, 1), other, spacing=2))]
+
+    def server(self) -> str:
+        return self.host.text().strip()
+
+    def set_server(self, host: str) -> None:
+        self.host.setText(host)
+        self._list_pythons()
 
     def environment(self) -> Environment:
         return typed.environment(
@@ -81,12 +98,36 @@ class EnvironmentForm(QObject):
         self.limit.setText(str(environment.max_episode_steps or ""))
 
     def interpreter(self) -> str:
-        return str(self.python.currentData())
+        return str(self.python.currentData() or "") if self._listed_for == self.server() else ""
 
     def set_interpreter(self, path: str) -> None:
         if self.python.findData(path) < 0:
             self.python.addItem(path, path)
         self.python.setCurrentIndex(self.python.findData(path))
+
+    def propose(self, path: str) -> None:
+        """Take a project's own Python, if it is to run on this computer."""
+        if not self.server():
+            self.set_interpreter(path)
+
+    def _list_pythons(self) -> None:
+        if (host := self.server()) != self._listed_for:
+            self._listed_for = host
+            self.python.clear()
+            self.finding.run(partial(_pythons_on, host))
+
+    def _offer_pythons(self, found: tuple[str, list[str]]) -> None:
+        host, paths = found
+        for path in paths if host == self._listed_for else ():
+            if self.python.findData(path) < 0:
+                is_own = not host and path == processes.own_python()
+                self.python.addItem(_OWN if is_own else path, path)
+
+    def _say_why_not(self, error: Exception) -> None:
+        self._listed_for = "\0"  # So that the same name can be tried again.
+        if not isinstance(error, InputError):
+            raise error
+        self.server_failed.emit(str(error))
 
     def _offer(self, names: list[str]) -> None:
         text = self.name.currentText()
@@ -101,7 +142,11 @@ class EnvironmentForm(QObject):
             self.name.setFocus()
 
     def _choose_python(self) -> None:
-        if path := QFileDialog.getOpenFileName(
+        if self.server():
+            asked = "The path of a Python, or of its environment, on the server:"
+            if path := QInputDialog.getText(self._parent, "Python", asked)[0].strip():
+                self.set_interpreter(path)
+        elif path := QFileDialog.getOpenFileName(
             self._parent, "A Python interpreter", options=QFileDialog.Option.DontResolveSymlinks
         )[0]:
             self.set_interpreter(interpreters.named(path))

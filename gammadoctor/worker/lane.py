@@ -58,7 +58,8 @@ class _Lane:
 
     def _waiting(self, job: dict[str, Any]) -> list[Path]:
         runs = (self._job / run for run in job.get("runs", ()))
-        return [run for run in runs if _state(run) == protocol.QUEUED]
+        queued = (run for run in runs if _state(run) == protocol.QUEUED)
+        return [run for run in queued if (run / "spec.json").exists()]  # It may be on its way.
 
     def take(self, run: Path, states: tuple[str, ...]) -> bool:
         """Train the run unless another lane has it."""

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any, TypedDict, cast
 
-VERSION = 2  # Of job.json, spec.json and status.json.
+VERSION = 3  # Of job.json, spec.json and status.json.
 
 # A run's states. A worker that is killed leaves RUNNING behind.
 QUEUED, RUNNING, FINISHED, DIVERGED = "queued", "running", "finished", "diverged"

@@ -1,4 +1,4 @@
-"""Lists and sends files to the app, over its standard input and output. It writes nothing.
+"""Lists and sends files to the app, over its standard input and output. Only a job teaches it more.
 
 Its source is sent to a server's own python3, so it stands alone and keeps to Python 3.6. A request
 is a line of JSON. An answer is a row of compressed frames, of JSON or data, and then an end.
@@ -40,14 +40,27 @@ def edges(file: "IO[bytes]", size: int) -> str:
 class Server:
     def __init__(self) -> None:
         self._told: "dict[str, dict[str, Any]]" = {}
+        self._deeds: "dict[str, Any]" = {}
         self._spoke_at = time.monotonic()
 
     def serve(self) -> None:
         sys.stdout.buffer.write(b"\n" + GREETING)
         for line in iter(sys.stdin.buffer.readline, b""):
             request = json.loads(line.decode())
-            {"list": self._list, "send": self._send}[request["do"]](request)
+            own = {"list": self._list, "send": self._send, "learn": self._learn}
+            own.get(request["do"], self._do)(request)
             self._say(END, b"")
+
+    def _learn(self, request: "dict[str, Any]") -> None:
+        names: "dict[str, Any]" = {}
+        exec(request["source"], names)
+        self._deeds = names["DEEDS"]
+
+    def _do(self, request: "dict[str, Any]") -> None:
+        try:
+            self._tell(self._deeds[request["do"]](request, lambda: self._tell({})))
+        except OSError as error:
+            self._tell({"error": ": ".join(filter(None, (error.filename, error.strerror)))})
 
     def _list(self, request: "dict[str, Any]") -> None:
         """Tell each file's size and time, and from then on only what has changed."""
@@ -91,11 +104,13 @@ class Server:
                 continue
             for name, entry in entries.items():
                 try:
+                    if entry.is_symlink() and not request["follows"]:
+                        continue
                     if entry.is_dir():
-                        if not skipped.fullmatch(name):
+                        if not any(map(skipped.fullmatch, (name, "/" + prefix + name))):
                             into = links if entry.is_symlink() else folders
                             into.append((entry.path, prefix + name + "/"))
-                    elif wanted.search(name) and entry.is_file():
+                    elif wanted.search(prefix + name) and entry.is_file():
                         found[prefix + name] = _stamp(entry.path)
                 except OSError:  # It has just gone, or is a link to itself.
                     pass

@@ -1,4 +1,4 @@
-"""The worker's entry point: `python start.py inspect|probe|train|rehearse FOLDER [ARGUMENT]`.
+"""The worker's entry point: `python start.py VERB FOLDER [ARGUMENT]`.
 
 It loads this folder as a package without putting it, or the app, on `sys.path`, where either
 could shadow the user's own modules.
@@ -14,6 +14,7 @@ _PACKAGE = "gammadoctor_worker"
 _MODULES = {
     "inspect": "inspection",
     "probe": "probe.session",
+    "snapshot": "snapshot",
     "train": "lane",
     "rehearse": "command.runner",
 }

@@ -31,10 +31,12 @@ class Server:
         self.port = self._listener.getsockname()[1]
         (self.folder / "allowed").write_text(self.new_key("key"))
         (self.folder / "known").write_text(f"lab {self.new_key('host')}")
+        names = os.environ.keys() & {"PYTHONPYCACHEPREFIX", "SLURM_CONF"}
+        inherited = [f"{name}={os.environ[name]}" for name in names]
         (self.folder / "sshd").write_text(
             f"HostKey {folder}/host\nAuthorizedKeysFile {folder}/allowed\nStrictModes no\n"
             f"UsePAM no\nPasswordAuthentication no\nKbdInteractiveAuthentication no\n"
-            f"SetEnv HOME={folder}\n"
+            f"SetEnv HOME={folder} {' '.join(inherited)}\n"
         )
         (self.folder / "config").write_text(
             f"Host *\nHostName 127.0.0.1\nPort {self.port}\nHostKeyAlias lab\nIdentitiesOnly yes\n"

@@ -7,9 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from gammadoctor.model.errors import InputError
-from gammadoctor.runtime import snapshot
-from gammadoctor.worker import console, protocol
+from gammadoctor.worker import console, protocol, snapshot
 from gammadoctor.worker.command import runner, sandbox
 from tests.training.waiting import contents
 
@@ -34,7 +32,7 @@ def run(mine, home, capfd):
     def of_code(code, name="run"):
         job, folder = home / "job", home / "job/runs/arm" / name
         if not job.exists():
-            snapshot.take(mine / "project", job / "project")
+            snapshot.take(mine / "project", job / "project", job)
         folder.mkdir(parents=True)
         command = {
             "words": [sys.executable, "-c", HEAD + textwrap.dedent(code)],
@@ -168,12 +166,12 @@ def test_a_snapshot_leaves_out_logs_environments_and_version_control(mine, home,
     ):
         (project / name).parent.mkdir(parents=True, exist_ok=True)
         (project / name).touch()
-    snapshot.take(project, home / "copy")
+    snapshot.take(project, home / "copy", home)
     copied = {Path(top, name).name for top, _, names in os.walk(home / "copy") for name in names}
     assert copied == {"best.zip", "a", "notes.txt", "large"}
     monkeypatch.setattr(snapshot, "MOST_ENTRIES", 5)
-    with pytest.raises(InputError, match="over 5 files"):
-        snapshot.take(project, home / "again")
+    with pytest.raises(snapshot.Refused, match="over 5 files"):
+        snapshot.take(project, home / "again", home)
 
 
 def test_a_long_console_keeps_its_start_and_its_end(tmp_path):

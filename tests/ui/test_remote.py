@@ -1,9 +1,14 @@
 """Opening logs on a server from the window."""
 
+import os
+import sys
+
 from PySide6.QtWidgets import QInputDialog, QLineEdit
 
 from gammadoctor import preferences
+from gammadoctor.trials.request import Request
 from gammadoctor.ui.askpass import Question
+from gammadoctor.ui.jobs.launch import LaunchDialog
 from tests import events
 from tests.ui.conftest import SLOW_MS
 
@@ -30,6 +35,20 @@ def test_a_changed_host_key_is_said_in_the_window(server, window, qtbot):
     with qtbot.waitSignal(window.desk.problems, timeout=SLOW_MS) as told:
         opened(window, qtbot, "ssh://lab/data")
     assert "host key has changed" in told.args[0][0] and not window.desk.has_runs
+
+
+def test_the_launch_form_lists_the_servers_pythons_and_sends_the_job_there(server, window, qtbot):
+    python = server.folder / ".venv/bin/python"
+    python.parent.mkdir(parents=True)
+    python.symlink_to(os.path.realpath(sys.executable))
+    window.launch(Request(environment="CartPole-v1"))
+    dialog = window.findChild(LaunchDialog)
+    dialog.where.host.setText("lab")
+    dialog.where.host.editingFinished.emit()
+    qtbot.waitUntil(lambda: f"{python} needs" in dialog.trainer.status.text(), timeout=SLOW_MS)
+    assert (dialog.request().host, dialog.request().python) == ("lab", str(python))
+    assert dialog.trainer.slurm.isEnabled() and not dialog.trainer.create.isVisible()
+    dialog.reject()
 
 
 def test_only_a_secret_is_hidden_as_it_is_typed(qtbot):

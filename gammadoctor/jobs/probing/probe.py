@@ -29,6 +29,7 @@ class Probe:
         workers: By default, one for each free core. A command is started once.
         thorough: It also tests the code, plays lazy and fresh policies, and looks for rare rewards.
         settings: The learner's, as far as a run has shown them.
+        host: The server to play on; empty for here.
     """
 
     environment: Environment | None
@@ -46,6 +47,7 @@ class Probe:
     normaliser: Path | None = None
     thorough: bool = True
     settings: Mapping[str, Value] = field(default_factory=dict)
+    host: str = ""
 
     @property
     def title(self) -> str:

@@ -2,76 +2,90 @@
 
 import os
 import re
-import subprocess
-import tempfile
+import shutil
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import psutil
-
 from gammadoctor.folders import jobs_folder
+from gammadoctor.jobs import commands, projects
 from gammadoctor.jobs.probing import reading
 from gammadoctor.jobs.probing.probe import Probe
+from gammadoctor.logs.names import NORMALISER_NAME
 from gammadoctor.model.recording import Recording
-from gammadoctor.runtime import interpreters, processes
+from gammadoctor.runtime import helpers, interpreters, processes, server, twin
 from gammadoctor.worker import console, protocol, tickets
 from gammadoctor.worker.probe.records import FINISHED
 
 STARTING_SECONDS = 180  # For a command to reach its environment.
-_MOST_WORKERS = 16
+_MOST_WORKERS, _MOST_ON_A_SERVER = 16, 4
+_RESULTS = r"^runs/probe/(?!\.|probe\.json|spec\.json|[\w-]+\d\.taken)[^/]+$"
 _GRACE_SECONDS = 0.5  # After an error, as the others may be about to end an episode.
-
-Worker = subprocess.Popen[bytes]
 
 
 def record(probe: Probe, keep_going: Callable[[int, int], bool] = lambda *_: True) -> Recording:
     """Play the episodes. `keep_going` is told how many of how many are done; False cancels."""
-    spec = probe.spec()
-    total = probe.episodes * len(spec["policies"])
-    with tempfile.TemporaryDirectory(prefix="gammadoctor-", ignore_cleanup_errors=True) as scratch:
-        folder = Path(scratch).resolve() / "runs" / "probe"
+    total = probe.episodes * len(probe.spec()["policies"])
+    host, is_there = commands.where(probe.host, probe.project)
+    with helpers.scratch(host) as top:
+        folder = top / "runs" / "probe"
         folder.mkdir(parents=True)
+        spec = (_sent_along(probe, top) if host else probe).spec()
         protocol.write_json(folder / "probe.json", spec, durable=False)
+        probe, arguments, said = replace(probe, host=host), ["probe", str(folder)], list[str]()
+        if not (probe.command or probe.python):
+            probe = replace(probe, python=interpreters.named(None, host=host))
         if probe.command:
-            probe, words = _for_the_command(probe, folder)
-        else:
-            words = processes.worker_command(probe.python, "probe", str(folder))
+            probe, said = _for_the_command(probe, folder, is_there)
+            arguments = ["rehearse", str(top), str(folder)]
         count = 1 if probe.command else probe.workers or _free_cores(probe, total)
-        with (folder / "console.log").open("ab") as output:
-            workers = [processes.start(words, output) for _ in range(count)]
-        try:
-            cancelled = _wait(workers, folder, spec, lambda done: keep_going(done, total))
-            codes = [worker.poll() for worker in workers]
-        finally:
-            for worker in workers:
-                if worker.poll() is None:
-                    processes.kill(psutil.Process(worker.pid))
-                worker.wait()
+        log = folder / "console.log"
+        with helpers.started(host, top, probe.python, arguments, log, _RESULTS, count=count) as own:
+            cancelled = _wait(own, folder, spec, lambda done: keep_going(done, total))
+            codes = own.codes()
         found = reading.recording(folder, probe, spec)
-        overlay = str(folder.parent.parent / "files" / folder.parent.name / folder.name)
-        said = ("", "") if cancelled else _error(folder, probe, codes)
-        error, details = (each.replace(overlay, "") for each in said)  # The user's own paths.
-    if error and not found.played and probe.python != processes.own_python():
-        interpreters.inspect(probe.python).require(interpreters.FOR_PROBING)  # The likelier cause.
+        overlay = os.path.join(twin.of(host, top).there if host else top, "files", "runs", "probe")
+        failure = ("", "") if cancelled else _error(folder, probe, codes)
+        error, details = (each.replace(overlay, "") for each in failure)  # The user's own paths.
+    if error and not found.played and (host or probe.python != processes.own_python()):
+        # The likelier cause.
+        interpreters.inspect(probe.python, host=host).require(interpreters.FOR_PROBING)
     because = "it was cancelled" if cancelled else "of the error" if error else ""
-    notices = [*_notices(probe, found, total, because), *found.notices]
+    notices = [*said, *_notices(probe, found, total, because), *found.notices]
     return replace(found, notices=notices, error=error, details=details)
 
 
-def _for_the_command(probe: Probe, folder: Path) -> tuple[Probe, list[str]]:
-    """Snapshot the project, and say how to start the command under guard as a job would."""
-    from gammadoctor.jobs import commands
-    from gammadoctor.runtime import snapshot
+def _sent_along(probe: Probe, top: Path) -> Probe:
+    """Copy the files that it names into the folder that goes to the server."""
 
-    command, python = commands.understood(probe.command, probe.project, probe.python)
-    job = folder.parent.parent
-    snapshot.take(Path(command.project), job / "project")
+    def copied(number: int, path: Path) -> Path:
+        (folder := top / "sent" / str(number)).mkdir(parents=True)
+        for each in filter(NORMALISER_NAME.fullmatch, os.listdir(path.parent)):
+            shutil.copy(path.with_name(each), folder)
+        return Path(shutil.copy(path, folder))
+
+    environment = probe.environment
+    return replace(
+        probe,
+        environment=environment
+        and replace(environment, name=projects.sent_along(environment.name, top)),
+        functions=[projects.sent_along(each, top) for each in probe.functions],
+        checkpoints=[copied(*each) for each in enumerate(probe.checkpoints)],
+        normaliser=probe.normaliser and copied(-1, probe.normaliser),
+    )
+
+
+def _for_the_command(probe: Probe, folder: Path, is_there: bool) -> tuple[Probe, list[str]]:
+    """Snapshot the project, and have the command started under guard as a job would."""
+    command, python = commands.understood(probe.command, probe.project, probe.python, probe.host)
+    project, notices = projects.take(
+        command.project, folder.parent.parent, probe.host, python, is_there
+    )
     spec = protocol.CommandSpec(
         words=[each.replace("{seed}", str(probe.seed)) for each in command.words],
-        project=command.project,
+        project=project,
         variables=dict(command.variables),
         files={},
         sb3=False,
@@ -80,29 +94,32 @@ def _for_the_command(probe: Probe, folder: Path) -> tuple[Probe, list[str]]:
         rehearsal=True,
     )
     protocol.write_json(folder / "spec.json", {"seed": probe.seed, "command": spec}, durable=False)
-    probe = replace(probe, python=python, project=command.project)
-    return probe, processes.worker_command(python, "rehearse", str(job), str(folder))
+    return replace(probe, python=python, project=probe.project if is_there else project), notices
 
 
 def _free_cores(probe: Probe, episodes: int) -> int:
-    """Count those that no training job has, and that there is work for."""
-    free = tickets.cores() - tickets.taken(jobs_folder())
-    return max(1, min(_MOST_WORKERS, free, episodes + probe.thorough))
+    """Count those that no training job has, and that there is work for. A server is shared."""
+    if probe.host:
+        free = min(_MOST_ON_A_SERVER, server.named(probe.host).about["cores"])
+    else:
+        free = tickets.cores() - tickets.taken(jobs_folder())
+    return int(max(1, min(_MOST_WORKERS, free, episodes + probe.thorough)))
 
 
 def _wait(
-    workers: Sequence[Worker], folder: Path, spec: dict[str, Any], keep_going: Callable[[int], bool]
+    own: helpers.Helpers, folder: Path, spec: dict[str, Any], keep_going: Callable[[int], bool]
 ) -> bool:
     """Wait until all have done their part, or one has failed. Return whether the user cancelled."""
     began, named = time.monotonic(), tuple(f"{at}-" for at in range(len(spec["policies"])))
     done, next_look, last_look = 0, 0.0, None
     while keep_going(done):
+        codes = own.codes()
         if (now := time.monotonic()) > next_look:
             names = os.listdir(folder)
             done = sum(each.endswith(".episodes") and each.startswith(named) for each in names)
-            if sum(each.endswith(FINISHED) for each in names) == len(workers):
+            if sum(each.endswith(FINISHED) for each in names) == len(codes):
                 return False
-            has_failed = "error.json" in names or any(each.poll() is not None for each in workers)
+            has_failed = "error.json" in names or any(each is not None for each in codes)
             last_look = last_look or (now + _GRACE_SECONDS if has_failed else None)
             is_lost = "command.taken" not in names and now > began + STARTING_SECONDS
             if (last_look and now > last_look) or (is_lost and not spec["env"]):

@@ -4,7 +4,6 @@ import contextlib
 import re
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
@@ -105,7 +104,7 @@ class LaunchDialog(QDialog):
         self.kind.setCurrentIndex(list(KINDS).index("search" if request.search else request.kind))
         self.kind.currentIndexChanged.connect(self._show_kind)
         self.trains_with.currentIndexChanged.connect(self._show_trainer)
-        self.command.python_proposed.connect(self.where.set_interpreter)
+        self.command.python_proposed.connect(self.where.propose)
         self.settings.textChanged.connect(self._list_fixes)
         for each in (self.steps, self.seeds, self.budget, self.gammas):
             each.textChanged.connect(self._show_cost)
@@ -132,6 +131,7 @@ class LaunchDialog(QDialog):
             steps=typed.whole_number(steps, "Steps", 1, 10**12) if steps else None,
             seeds=typed.whole_number(self.seeds.text(), "Seeds", 1, 200),
             python=self.where.interpreter(),
+            host=self.where.server(),
             device=self.trainer.device.currentData(),
             cluster=self.trainer.cluster(),
         )
@@ -159,13 +159,15 @@ class LaunchDialog(QDialog):
         self.where.set_environment(given or Environment(found.env, {}, found.max_episode_steps))
         proposed = proposal.for_run(request.run) if request.run else None
         if request.command:
-            proposed = Proposal(
-                Path(request.project or "."), request.command, request.python or "", True
-            )
+            proposed = Proposal(request.project or ".", request.command, request.python or "", True)
         if proposed:
             self.command.show_proposal(proposed)
         is_own = proposed or (request.run and (found.stands_in_for or not found.env))
         self.trains_with.setCurrentIndex(0 if is_own and not given else 1)
+        if request.host:
+            self.where.set_server(request.host)
+            self.where.set_interpreter(request.python or "python3")
+            return
         with contextlib.suppress(InputError):
             fits = (
                 request.python if request.python and interpreters.can_train(request.python) else ""
@@ -177,7 +179,7 @@ class LaunchDialog(QDialog):
             )
 
     def _lay_out(self) -> None:
-        found, (*bare, python) = self._found, self.where.rows()
+        found, bare = self._found, self.where.rows()
         said = "The log does not name its environment: please enter it."
         if found.env:
             said = "This name was read from the log. Starting will import it, so check it first."
@@ -192,7 +194,7 @@ class LaunchDialog(QDialog):
             ("Train with", self.trains_with),
             *own,
             *bare,
-            python,
+            *self.where.machine_rows(),
             *self.trainer.rows(),
             ("Each run", budget),
             ("Budget", self._budget_row),
@@ -333,10 +335,12 @@ class LaunchDialog(QDialog):
         self.trainer.close()
 
     def _started(self, job: Job) -> None:
-        if job.command:
-            proposal.remember(job.command.project, self._asked.command, self._asked.python or "")
-        else:
-            preferences.remember("python", job.python)
+        if job.command and not job.project_is_there:
+            python = "" if job.host else self._asked.python or ""
+            proposal.remember(job.command.project, self._asked.command, python)
+        elif not job.command:
+            if not job.host:
+                preferences.remember("python", job.python)
             self.where.remember()
         self.launched.emit(job.id)
         self.accept()

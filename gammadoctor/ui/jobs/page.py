@@ -8,7 +8,7 @@ from functools import partial
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QMessageBox, QStackedWidget, QWidget
 
-from gammadoctor.jobs import control
+from gammadoctor.jobs import control, courier
 from gammadoctor.jobs.job import Job
 from gammadoctor.model.diagnosis import Fix
 from gammadoctor.report import trial_words, trials
@@ -49,11 +49,13 @@ class JobsPage(QWidget):
         self.remove = button("Delete…", self._confirm_removal)
         self.script = button("Export script…", self._export_script)
         self.diagnose = button("Open its runs", self._open_runs)
+        self.fetch = button("Fetch the models", partial(self._do, courier.fetch))
         self.detail = JobDetail(
             row(
                 self.remove,
                 self.diagnose,
                 self.script,
+                self.fetch,
                 self.stop,
                 self.resume,
                 self.more,
@@ -129,7 +131,8 @@ class JobsPage(QWidget):
                 now.job.kind == "sweep" or result.verdict == "improved"
             )
             self.train.setVisible(settled)
-            self.remove.setVisible(not now.active)
+            self.remove.setVisible(not now.active or bool(now.away))
+            self.fetch.setVisible(bool(now.job.host))
             self.diagnose.setEnabled(bool(self.standing.diagnoses))
             self.more.setVisible(trials.wants_more_seeds(self.standing))
             self.script.setVisible(now.job.command is None and bool(now.job.arms))
@@ -151,11 +154,13 @@ class JobsPage(QWidget):
             offered=[Fix(arm.name, "", "", arm.changes)],
             steps=job.steps or None,
             python=job.python,
+            host=job.host,
         )
         if job.command:
             words = [*map("=".join, job.command.variables.items()), *job.command.words]
             own = job.command.base.changes
-            request = replace(request, command=words, project=job.command.project, settings=own)
+            project = f"ssh://{job.host}" * job.project_is_there + job.command.project
+            request = replace(request, command=words, project=project, settings=own)
         else:
             request = replace(request, environment=job.environment, settings=job.settings)
         self.launch_wanted.emit(request)

@@ -28,6 +28,10 @@ from gammadoctor.ui.kit.widgets import (
 _BUILDS = {"torch for this GPU": "auto", "torch for the CPU": "cpu", "the index's torch": "default"}
 
 
+def _inspected(python: str, host: str) -> tuple[str, Interpreter]:
+    return python, interpreters.inspect(interpreters.named(python, host=host), True, host)
+
+
 class TrainerForm(QObject):
     _line = Signal(str)
 
@@ -42,7 +46,6 @@ class TrainerForm(QObject):
         self._busy = progress_bar("Installing")
         self._busy.setMaximum(0)
         self.slurm = QCheckBox("Send to Slurm")
-        self.slurm.setEnabled(shutil.which("sbatch") is not None)
         self.slurm.setToolTip(
             "The job folder and the Python must be on a file system that the nodes share."
         )
@@ -61,6 +64,7 @@ class TrainerForm(QObject):
         self.creating = Background(self, self._created, self._fail)
         self._line.connect(self.status.setText)
         where.python_changed.connect(self.ask)
+        where.server_failed.connect(self._say_bad)
 
     def rows(self) -> list[tuple[str, QWidget | QLayout]]:
         return [
@@ -70,7 +74,7 @@ class TrainerForm(QObject):
         ]
 
     def cluster(self) -> Cluster | None:
-        if not self.slurm.isChecked():
+        if not (self.slurm.isChecked() and self.slurm.isEnabled()):
             return None
         gpus = typed.whole_number(self.gpus.text().strip() or 0, "GPUs", 0, 64)
         edits = self.partition, self.time_limit, self.memory, self.account, self.qos
@@ -83,13 +87,17 @@ class TrainerForm(QObject):
         self._offer.hide()
         self._busy.hide()
         self._say("Looking for packages and GPUs…", "")
-        self.asking.run(partial(interpreters.inspect, self._where.interpreter(), devices=True))
+        host = self._where.server()
+        self.slurm.setEnabled(bool(host or shutil.which("sbatch")))
+        if python := self._where.interpreter():
+            self.asking.run(partial(_inspected, python, host))
 
     def close(self) -> None:
         self._closed = True
 
-    def _show(self, python: Interpreter) -> None:
-        if python.path != self._where.interpreter():
+    def _show(self, found: tuple[str, Interpreter]) -> None:
+        asked, python = found
+        if asked != self._where.interpreter():
             return
         try:
             python.require(interpreters.FOR_TRAINING if self.needs_sb3 else ("python",))
@@ -138,8 +146,11 @@ class TrainerForm(QObject):
         self._busy.hide()
         if not isinstance(error, InputError):
             raise error
-        self._offer.setVisible(self.needs_sb3)
-        self._say(str(error), "bad")
+        self._offer.setVisible(self.needs_sb3 and not self._where.server())
+        self._say_bad(str(error))
+
+    def _say_bad(self, text: str) -> None:
+        self._say(text, "bad")
 
     def _say(self, text: str, tone: str) -> None:
         self.status.setText(text)

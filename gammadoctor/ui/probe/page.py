@@ -48,8 +48,9 @@ class ProbePage(QWidget):
         self.setLayout(layout)
         self.recording: Recording | None = None
         self.playing = Background(self, self.show_played, self._fail)
-        self._cancelled, self._python = False, ""
+        self._cancelled, self._python, self._host = False, "", ""
         self.setup.start_wanted.connect(self._start)
+        self.setup.where.server_failed.connect(self._say_bad)
         self.setup.cancel_wanted.connect(self.cancel)
         self.results.launch_wanted.connect(self._launch)
         self._progressed.connect(self._show_progress)
@@ -68,7 +69,7 @@ class ProbePage(QWidget):
         except InputError as error:
             self._fail(error)
             return
-        self._cancelled, self._python = False, probe.python
+        self._cancelled, self._python, self._host = False, probe.python, probe.host
         if probe.environment:
             self.setup.where.remember()
         self.setup.show_busy(True)
@@ -119,7 +120,10 @@ class ProbePage(QWidget):
         self.setup.show_busy(False)
         if not isinstance(error, InputError):
             raise error
-        self._say(str(error), "bad")
+        self._say_bad(str(error))
+
+    def _say_bad(self, text: str) -> None:
+        self._say(text, "bad")
 
     def _say(self, text: str, tone: str) -> None:
         self.setup.status.setText(text)
@@ -142,5 +146,6 @@ class ProbePage(QWidget):
                     settings={} if is_own and trained.words else {"gamma": verdict.gamma},
                     offered=verdict.fixes,
                     python=self._python,
+                    host=self._host,
                 )
             )

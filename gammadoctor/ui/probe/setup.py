@@ -45,14 +45,14 @@ class ProbeSetup(QFrame):
         self.cancel = button("Cancel", self.cancel_wanted.emit)
         self.progress = progress_bar("Episodes played")
         self.status = label(kind="note", wrap=True)
-        own, (*bare, python) = self.command.rows(), self.where.rows()
+        own, bare = self.command.rows(), self.where.rows()
         self._own_rows = range(1, 1 + len(own))
         self._bare_rows = range(self._own_rows.stop, self._own_rows.stop + len(bare))
         self._fields = form(
             ("Probe", self.source),
             *own,
             *bare,
-            python,
+            *self.where.machine_rows(),
             ("Episodes", self.episodes),
             ("Seed", self.seed),
             (
@@ -99,7 +99,7 @@ class ProbeSetup(QFrame):
             if edit is not None:
                 edit.returnPressed.connect(self.start.click)
         self.source.currentIndexChanged.connect(self._show_source)
-        self.command.python_proposed.connect(self.where.set_interpreter)
+        self.command.python_proposed.connect(self.where.propose)
         self.of_run.toggled.connect(self._take_from_the_run)
         self._show_source()
         self.show_busy(False)
@@ -139,6 +139,7 @@ class ProbeSetup(QFrame):
             hang_seconds=max(15, seconds / 4),
             command=self.command.words() if is_own else (),
             project=self.command.project.text().strip() if is_own else None,
+            host=self.where.server(),
         )
 
     def add_under_status(self, widget: QWidget) -> None:

@@ -1,5 +1,7 @@
 """Copies a project as it is now, so that later edits cannot reach a job."""
 
+from __future__ import annotations
+
 import os
 import re
 import shutil
@@ -8,11 +10,9 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from gammadoctor.folders import data_folder
-from gammadoctor.logs.names import is_event_file
-from gammadoctor.logs.skipped import is_marked, is_skipped
-from gammadoctor.model.errors import InputError
-from gammadoctor.worker.command.overlay import link
+from .command.overlay import link
+from .protocol import write_json
+from .skipped import is_marked, is_skipped
 
 MOST_ENTRIES = 100_000
 MOST_BYTES = 500 << 20  # Of copies, the smallest files first. The rest are linked.
@@ -23,14 +23,31 @@ _OLD_LOG = re.compile(r"(.*\.)?monitor\.csv|progress\.csv|evaluations\.npz|.*\.w
 _WANDB_RUN = re.compile(r"(offline-)?run-\d{8}_\d{6}-\w+|latest-run")
 
 
-def take(project: Path, copy: Path) -> None:
-    """Copy the project but for its old logs and version control. Environments are linked.
+class Refused(Exception):
+    """The project has too many files."""
+
+
+def main(folder: str, project: str) -> None:
+    """Take the snapshot of a project that lies on this server."""
+    path = Path(project).expanduser().resolve()
+    try:
+        if not path.is_dir():
+            raise Refused(f"{project} is not a folder; give the project's with --project.")
+        take(path, Path(folder, "project"), Path(folder).parent.parent)
+        found = {"project": str(path)}
+    except (Refused, OSError) as error:
+        found = {"error": str(error)}
+    write_json(Path(folder, "snapshot.json"), found, durable=False)
+
+
+def take(project: Path, copy: Path, ours: Path) -> None:
+    """Copy the project but for old logs, version control and `ours`. Environments are linked.
 
     Raises:
-        InputError: It has too many files.
+        Refused: It has too many files.
     """
     folders, files, links = list[str](), list[tuple[int, str]](), list[str]()
-    for number, (path, kind) in enumerate(_entries(str(project), str(data_folder().resolve()))):
+    for number, (path, kind) in enumerate(_entries(str(project), str(ours.resolve()))):
         if number == MOST_ENTRIES:
             raise _too_many(project, [*folders, *(each for _, each in files)])
         if kind is None:
@@ -64,7 +81,7 @@ def _entries(folder: str, ours: str) -> Iterator[tuple[str, os.stat_result | Non
         entries = list(found)
     for entry in entries:
         name, path = entry.name, entry.path
-        is_log = (is_event_file(name) and entry.is_file()) or _OLD_LOG.fullmatch(name)
+        is_log = (".tfevents." in name and entry.is_file()) or _OLD_LOG.fullmatch(name)
         if is_log or _LEFT_OUT.fullmatch(name) or _WANDB_RUN.fullmatch(name) or path == ours:
             continue
         try:
@@ -80,9 +97,9 @@ def _entries(folder: str, ours: str) -> Iterator[tuple[str, os.stat_result | Non
             yield from _entries(path, ours) if is_folder else ()
 
 
-def _too_many(project: Path, paths: list[str]) -> InputError:
+def _too_many(project: Path, paths: list[str]) -> Refused:
     tops = Counter(os.path.relpath(each, project).split(os.sep)[0] for each in paths)
-    return InputError(
+    return Refused(
         f"{project} holds over {MOST_ENTRIES:,} files and folders, most of them in "
         f"{tops.most_common(1)[0][0]}. Name the project's own folder with --project, or move that "
         "out of it and leave a link in its place."

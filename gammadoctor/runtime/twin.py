@@ -157,9 +157,13 @@ class Twin:
         request |= {"wanted": pattern, "skipped": skipped, "marks": [], "follows": False}
         with self.server.asking(request, on_wait) as answer:
             found = [each for part in answer for each in part.get("files", ())]
-        return [
-            (name, self._place(name), size, at) for name, (size, at) in found if safe_parts(name)
-        ]
+        # A server that could send job.json or the worker could have code run here.
+        asked = (
+            each
+            for each in found
+            if each[0].split("/") == safe_parts(each[0]) and re.search(pattern, each[0])
+        )
+        return [(name, self._place(name), size, at) for name, (size, at) in asked]
 
     def _sent(
         self, wishes: list[dict[str, Any]], on_wait: OnWait

@@ -66,3 +66,9 @@ def test_version_2(cli, home):
     search = cli.json("jobs", "show", "5eac")
     assert search["verdict"] == "improved"
     assert [each["result"] for each in search["search"]["tried"]] == ["measured", "better", "worse"]
+
+
+def test_version_3(cli, home):
+    shutil.copytree(STORED / "version-3", home, dirs_exist_ok=True)
+    job = cli.json("jobs", "show", "ab03")
+    assert (job["host"], job["state"], len(job["arms"][0]["returns"])) == ("lab", "finished", 1)

@@ -11,6 +11,7 @@ import psutil
 import pytest
 
 from gammadoctor.jobs import progress
+from gammadoctor.runtime import twin
 from gammadoctor.worker import protocol
 from tests.probe.tasks import FILE
 from tests.probe.test_commands import OWN_LOOP
@@ -65,6 +66,19 @@ def test_a_command_is_probed_there(server, cli, tmp_path, is_there):
     project = "ssh://lab" * is_there + str(tmp_path)
     found = answer(cli, "probe", *THERE, "--project", project, command=["python", "train.py"])
     assert found["cause"] == "observation_aliased" and not (tmp_path / "model.txt").exists()
+
+
+def test_only_what_was_asked_for_is_taken_from_a_server(server, tmp_path, monkeypatch):
+    own = twin.Twin("lab", tmp_path)
+    for name in ("job.json", "runs/console.log"):
+        Path(own.there, name).parent.mkdir(parents=True, exist_ok=True)
+        Path(own.there, name).write_text("theirs")
+    usual = own.server.asking
+    monkeypatch.setattr(
+        own.server, "asking", lambda asked, on_wait: usual(asked | {"wanted": ""}, on_wait)
+    )
+    own.pull(r"\.log$")
+    assert [each.name for each in tmp_path.rglob("*.*")] == ["console.log"]
 
 
 def test_a_refusal_leaves_no_job_on_either_side(server, cli, tmp_path):

@@ -35,8 +35,8 @@ def record(probe: Probe, keep_going: Callable[[int, int], bool] = lambda *_: Tru
         spec = (_sent_along(probe, top) if host else probe).spec()
         protocol.write_json(folder / "probe.json", spec, durable=False)
         probe, arguments, said = replace(probe, host=host), ["probe", str(folder)], list[str]()
-        if not (probe.command or probe.python):
-            probe = replace(probe, python=interpreters.named(None, host=host))
+        if not probe.command and (host or not probe.python):
+            probe = replace(probe, python=interpreters.named(probe.python, host=host))
         if probe.command:
             probe, said = _for_the_command(probe, folder, is_there)
             arguments = ["rehearse", str(top), str(folder)]

@@ -31,6 +31,11 @@ from gammadoctor.ui.kit.widgets import (
 )
 
 
+def _fetched(job: Job) -> str:
+    courier.fetch(job)
+    return f"Its models are now in {job.folder}."
+
+
 class JobsPage(QWidget):
     launch_wanted = Signal(object)  # A Request.
     open_wanted = Signal(object)  # Paths.
@@ -49,7 +54,7 @@ class JobsPage(QWidget):
         self.remove = button("Delete…", self._confirm_removal)
         self.script = button("Export script…", self._export_script)
         self.diagnose = button("Open its runs", self._open_runs)
-        self.fetch = button("Fetch the models", partial(self._do, courier.fetch))
+        self.fetch = button("Fetch the models", self._fetch)
         self.detail = JobDetail(
             row(
                 self.remove,
@@ -142,6 +147,11 @@ class JobsPage(QWidget):
 
     def _done(self, made: object) -> None:
         self.view(made.id if isinstance(made, Job) else self._monitor.in_view)
+
+    def _fetch(self) -> None:
+        job = self.standing.progress.job
+        self.said.emit(f"Fetching from {job.host}…")
+        Background(self, self.said.emit).run(partial(_fetched, job))
 
     def _new(self) -> None:
         self.launch_wanted.emit(Request())

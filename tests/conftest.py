@@ -116,7 +116,7 @@ def server(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("GAMMADOCTOR_SSH", started.command)
     monkeypatch.setenv("SSH_ASKPASS_REQUIRE", "force")  # Never the terminal of whoever tests.
     monkeypatch.setenv("SSH_ASKPASS", "false")
-    monkeypatch.setattr(mirror, "RETRY_SECONDS", 0)
+    monkeypatch.setattr("gammadoctor.remote.ssh.FIRST_RETRY_SECONDS", 0)
     yield started
     mirror.disconnect()
     servers.named("lab").disconnect()

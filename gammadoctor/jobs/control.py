@@ -98,6 +98,7 @@ def reconnect(job: Job) -> None:
     """Reach a job's server, where ssh may ask for a password. Its courier shares the connection."""
     if job.host:
         twin.of(job.host, job.folder).server.do("about")
+        courier.wake(job)
 
 
 def give_up(run: RunProgress) -> RunProgress:

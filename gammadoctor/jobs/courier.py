@@ -13,9 +13,18 @@ from typing import Any
 from gammadoctor.jobs import lanes, store
 from gammadoctor.jobs.job import Job
 from gammadoctor.model.errors import InputError
-from gammadoctor.remote.ssh import Unreachable
+from gammadoctor.remote import ssh
 from gammadoctor.runtime import processes, slurm, twin
-from gammadoctor.worker.protocol import QUEUED, read_json, read_status, try_lock, write_json
+from gammadoctor.worker.protocol import (
+    DIVERGED,
+    DROPPED,
+    FINISHED,
+    QUEUED,
+    read_json,
+    read_status,
+    try_lock,
+    write_json,
+)
 
 POLL_SECONDS, RETRY_SECONDS = 1.0, 5.0
 GRACE_SECONDS = 20  # For a worker to save a checkpoint, before it is killed.
@@ -42,7 +51,14 @@ def seen(job: Job) -> dict[str, Any]:
 
 def is_needed(job: Job) -> bool:
     there, order = seen(job), read_json(job.folder / "launch.json")
-    return bool(there["lanes"] or there["tasks"] or order.get("time", 0) > there["served"])
+    if order.get("time", 0) > there["served"]:
+        return True
+    states = (read_status(run).get("state") for *_, run in job.runs())
+    return bool(there["lanes"] or there["tasks"]) and not set(states) <= {
+        FINISHED,
+        DIVERGED,
+        DROPPED,
+    }
 
 
 def ensure(job: Job) -> None:
@@ -75,11 +91,12 @@ def carry(job: Job) -> None:
         return
     with lock:
         courier = Courier(job)
-        courier.twin.server.may_ask = False
+        courier.twin.server.may_ask, failures = False, 0
         while job.folder.exists() and (_is_planning(job) or is_needed(job)):
             try:
                 began = time.monotonic()
                 courier.go()
+                failures = 0
                 time.sleep(min(RETRY_SECONDS, max(POLL_SECONDS, 2 * (time.monotonic() - began))))
             except (InputError, OSError) as error:
                 said = (
@@ -88,7 +105,21 @@ def carry(job: Job) -> None:
                     else str(error)
                 )
                 courier.note(problem=said)
-                time.sleep(RETRY_SECONDS)
+                failures += 1
+                _rest(job, ssh.retry_seconds(failures))
+
+
+def wake(job: Job) -> None:
+    """Have a courier that is waiting to try again do so now."""
+    with contextlib.suppress(OSError):
+        (job.folder / "wake").touch()
+
+
+def _rest(job: Job, seconds: float) -> None:
+    deadline = time.time() + seconds  # This clock goes on while the computer sleeps.
+    while time.time() < deadline and job.folder.exists() and not (job.folder / "wake").exists():
+        time.sleep(POLL_SECONDS)
+    (job.folder / "wake").unlink(missing_ok=True)
 
 
 def fetch(job: Job) -> None:
@@ -155,7 +186,7 @@ class Courier:
                     arguments = "train", str(job.folder), device
                     lane = twin_.start(job.python, arguments, job.folder / "lanes.log")
                     self.note(lanes=[*self._there["lanes"], lane["pid"]], host=lane["host"])
-        except Unreachable:
+        except ssh.Unreachable:
             raise
         except InputError as error:  # To ask again would not help.
             refusal = str(error)

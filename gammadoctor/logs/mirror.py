@@ -17,11 +17,10 @@ from gammadoctor.remote import address as addresses
 from gammadoctor.remote import files
 from gammadoctor.remote.address import Address, Host
 from gammadoctor.remote.connection import Connection, OnWait
-from gammadoctor.remote.ssh import Unreachable
+from gammadoctor.remote.ssh import Unreachable, retry_seconds
 from gammadoctor.worker import skipped
 
 MOST_FILES = 200_000
-RETRY_SECONDS = 10
 SPARED_BYTES = 200 << 20  # Of the disk, which a mirror never fills.
 _HEAD_BYTES = 1 << 16  # Of a table, to tell whether it is a run's.
 
@@ -37,11 +36,12 @@ class _Link:
     connection: Connection | None = None
     error: Unreachable | None = None
     retry_at: float = 0.0
+    failures: int = 0
     lock: threading.RLock = field(default_factory=threading.RLock)
 
     def opened(self, host: Host, is_asked: bool) -> Connection:
         if not (self.connection and self.connection.is_open):
-            if self.error and not is_asked and time.monotonic() < self.retry_at:
+            if self.error and not is_asked and time.time() < self.retry_at:
                 raise self.error
             self.connection = Connection(host, may_ask=is_asked)
         return self.connection
@@ -75,6 +75,7 @@ def update(address: Address, is_asked: bool, on_wait: OnWait) -> Update:
     try:
         with link.lock:
             was_open = bool(link.connection and link.connection.is_open)
+            link.failures *= not was_open
             try:
                 return mirror.update(link.opened(address.host, is_asked), is_asked, on_wait)
             except Unreachable:
@@ -84,7 +85,8 @@ def update(address: Address, is_asked: bool, on_wait: OnWait) -> Update:
             return mirror.update(link.opened(address.host, is_asked), is_asked, on_wait)
     except Unreachable as error:
         if error is not link.error:
-            link.error, link.retry_at = error, time.monotonic() + RETRY_SECONDS
+            link.error, link.failures = error, link.failures + 1
+            link.retry_at = time.time() + retry_seconds(link.failures)
         problem = str(error)
     except InputError as error:
         problem = str(error)

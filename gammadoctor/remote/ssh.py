@@ -18,6 +18,7 @@ from gammadoctor.model.errors import InputError
 from gammadoctor.remote.address import Host
 
 SHARED_SECONDS = 600  # For which a connection outlives its last use, so that none asks again.
+FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS = 5, 300
 ASKING = "GAMMADOCTOR_ASKPASS"  # Set where ssh runs this app to put a question to the user.
 
 # For each option that the configuration leaves at ssh's default: that default, and ours.
@@ -86,6 +87,11 @@ def start(host: Host, command: str, errors: IO[bytes], may_ask: bool) -> subproc
         )
     except OSError as error:
         raise Unreachable(f"ssh cannot be run ({error.strerror}); install OpenSSH.") from error
+
+
+def retry_seconds(failures: int) -> float:
+    """Wait longer after each failure, as servers ban those who keep knocking."""
+    return float(min(FIRST_RETRY_SECONDS * 2 ** min(failures - 1, 10), LONGEST_RETRY_SECONDS))
 
 
 def failure(host: Host, said: str, was_connected: bool, could_ask: bool) -> Unreachable:

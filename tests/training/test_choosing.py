@@ -111,6 +111,13 @@ def test_a_target_network_that_is_seldom_renewed_comes_before_gamma():
     assert [each.name for each in long[:2]] == ["rescale", "gamma up"]
 
 
+def test_a_small_budget_takes_more_and_larger_updates_in_one_step():
+    ppo = {"algo": "ppo", "n_steps": 512, "learning_rate": 3e-4}
+    short, long = (ideas.in_one_stride(ideas.of(ppo, steps, (), None)) for steps in (10**4, 10**5))
+    assert short[1].changes == {"learning_rate": 9e-4, "n_steps": 128}
+    assert all({"learning_rate", "n_steps"} - each.changes.keys() for each in long)
+
+
 def curve(shape):
     steps = np.arange(10, 1001, 10)
     return Series(steps, shape(steps / 1000) + 0.01 * np.sin(steps), np.zeros(len(steps)))

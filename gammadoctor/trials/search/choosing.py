@@ -125,7 +125,9 @@ def _steps_from_the_leader(
             yield changed(Idea(each.idea, step, why))
     seen = diagnoses.get(best.arm.name)
     settled = {each.idea for each in job.tried if each.showed in (Showed.BETTER, Showed.FAILED)}
-    for idea in ideas.of(now, job.steps or job.tried[0].steps, job.search.offered, seen):
+    found = ideas.of(now, job.steps or job.tried[0].steps, job.search.offered, seen)
+    is_small = job.search.budget < LEAST_BUDGET_TO_REPEAT
+    for idea in ideas.in_one_stride(found) if is_small else found:
         last = latest.get(idea.name)
         if last and last.seeds != best.seeds and (idea.is_urgent or last.showed == Showed.ALIKE):
             last = None  # It was set against a lucky run.

@@ -4,7 +4,7 @@ Each is worked out from the settings in force, the length of the run and its dia
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -84,6 +84,16 @@ def of(now: Settings, steps: int, offered: Sequence[Arm], seen: Diagnosis | None
         ),
         *sorted(usual, key=lambda each: not each.is_urgent),
     ]
+
+
+def in_one_stride(found: Sequence[Idea]) -> list[Idea]:
+    """Join the two steps that a run with too few updates needs, for a budget that is too small."""
+    by_name = {each.name: each for each in found}
+    shorter, larger = by_name.get("shorter rollouts"), by_name.get("larger updates")
+    if not (shorter and shorter.is_urgent and larger):
+        return list(found)
+    changes, why = {**larger.changes, **shorter.changes}, f"{shorter.why} {larger.why}"
+    return [replace(e, changes=changes, why=why) if e is shorter else e for e in found]
 
 
 def longest_episode(seen: Diagnosis | None) -> float | None:

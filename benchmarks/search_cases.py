@@ -67,7 +67,7 @@ CASES = {
         "target_update_interval=250 gradient_steps=4 exploration_fraction=0.12 "
         "exploration_final_eps=0.1 net_arch=[256,256]",
     ),
-    # No rule was written or changed after a search on these three.
+    # No rule for the default budget was written or changed after a search on these three.
     "reacher": Case(
         "Reacher-v5",
         40_000,

@@ -46,8 +46,8 @@ def run(args: argparse.Namespace) -> int:
     if args.id is None:
         raise InputError(f"`jobs {args.action}` needs a job's id; `gammadoctor jobs` lists them.")
     if args.action == "remove":
-        control.remove(job_id := store.full_id(args.id))
-        notice(f"Removed job {job_id}.")
+        said = control.remove(job_id := store.full_id(args.id))
+        notice(f"Removed job {job_id}. {said}".strip())
         return 0
     job = store.load(args.id)
     match args.action:

@@ -34,7 +34,8 @@ def understood(
     remote = address.of(address.place(folder)) if folder else None
     project = Path(os.path.expanduser(folder or ".")).resolve()
     if not (remote or project.is_dir()):
-        raise InputError(f"{project} is not a folder; give the project's with --project.")
+        there = f", as ssh://{host}/PATH if it is there" * bool(host)
+        raise InputError(f"{project} is not a folder; give the project's with --project{there}.")
     words, variables = [os.fspath(each) for each in typed], {}
     while words and re.match(r"[A-Za-z_]\w*=", words[0]):
         name, _, variables[name] = words.pop(0).partition("=")

@@ -107,8 +107,8 @@ def give_up(run: RunProgress) -> RunProgress:
     return replace(run, state=protocol.DROPPED) if run.state == protocol.FAILED else run
 
 
-def remove(job_id: str) -> None:
-    """Delete a job that is not running, with its logs and checkpoints. It may be damaged."""
+def remove(job_id: str) -> str:
+    """Delete a job that is not running, and may be damaged. Return what is left to say."""
     folder = jobs_folder() / store.full_id(job_id)
     host = ""
     try:
@@ -121,14 +121,9 @@ def remove(job_id: str) -> None:
         shutil.rmtree(folder)
     except OSError as error:
         raise InputError(f"{folder} cannot be deleted ({error.strerror}).") from error
-    try:
-        if host:  # Any workers there end on finding their folder gone.
-            twin.of(host, folder).remove()
-    except InputError as error:
-        raise InputError(
-            f"{error} The job is removed here; there, delete guests/{folder.name} in "
-            "~/.local/share/gammadoctor."
-        ) from error
+    if host and not twin.of(host, folder).discard():  # Workers end on finding their folder gone.
+        return f"{host} cannot be reached, so its copy there goes when it is next used."
+    return ""
 
 
 def _start_workers(job: Job) -> None:

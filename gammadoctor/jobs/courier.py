@@ -125,6 +125,8 @@ def _rest(job: Job, seconds: float) -> None:
 def fetch(job: Job) -> None:
     """Bring back the models, and all that the command has saved."""
     own = twin.of(job.host, job.folder)
+    if not own.exists():
+        raise InputError(f"The job's folder is no longer on {job.host}, so nothing was fetched.")
     with store.writing(job):
         own.pull(_MODELS)
         own.pull("^files/", since=job.created + seen(job)["skew"])

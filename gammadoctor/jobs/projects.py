@@ -23,7 +23,7 @@ def take(
             snapshot.take(Path(project), folder / "project", data_folder())
         except snapshot.Refused as error:
             raise InputError(str(error)) from error
-        return project, _left_behind(folder / "project") if host else []
+        return project, left_behind(folder / "project") if host else []
     log, results = folder / "snapshot.log", r"^snapshot\.|^project/.*\.ya?ml$"
     with helpers.started(
         host, folder, python, ("snapshot", str(folder), project), log, results
@@ -52,7 +52,7 @@ def sent_along(reference: str, folder: Path) -> str:
     return f"{copy / source.name}:{name}"
 
 
-def _left_behind(copy: Path) -> list[str]:
+def left_behind(copy: Path) -> list[str]:
     """Name the files that were too large to copy, and so are only linked."""
     links = (each for each in copy.rglob("*") if each.is_symlink() and each.is_file())
     names = [each.relative_to(copy).as_posix() for each in links if each.readlink().is_absolute()]

@@ -68,7 +68,9 @@ def state(progress: Progress) -> str:
     if progress.job.steps or progress.share:
         is_of_baseline = progress.job.planning and not progress.job.search
         parts.append(f"{progress.share:.0%}{' of the baseline' * is_of_baseline}")
-    if silent := max((run.silent for run in running), default=0):
+    if progress.away:
+        parts.append("when its server was last reached")
+    elif silent := max((run.silent for run in running), default=0):
         parts.append(f"but a run has made no progress for {duration(silent)}, and may have hung")
     elif running and all(run.scoring for run in running):
         parts.append("waiting for the script to end" if progress.job.command else "scoring")

@@ -94,9 +94,9 @@ def of_setup(standing: Standing) -> Iterator[Block]:
         yield Paragraph(trial_words.method(job, result), "Method:")
     yield from map(Paragraph, standing.notes)
     if job.host:
-        yield Paragraph(f"They stay on {job.host} until you fetch them (jobs fetch).", "Models:")
+        yield Paragraph(f"On {job.host}. `jobs fetch` copies them beside the logs.", "Models:")
     yield Paragraph(str(job.folder / "runs"), "Logs:" if job.host else "Logs and checkpoints:")
-    if job.command:
+    if job.command and (not job.host or (job.folder / "files").exists()):
         yield Paragraph(str(job.folder / "files"), "What the command saved:")
 
 

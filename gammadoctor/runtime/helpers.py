@@ -9,7 +9,6 @@ from typing import Protocol
 
 import psutil
 
-from gammadoctor.model.errors import InputError
 from gammadoctor.runtime import processes, twin
 
 
@@ -85,12 +84,11 @@ def scratch(host: str) -> Iterator[Path]:
 
 @contextlib.contextmanager
 def cleared(host: str, folder: Path, only_on_error: bool) -> Iterator[None]:
-    """Delete a folder's twin after the block, if it was made and can still be reached."""
+    """Delete a folder's twin after the block, if it was made."""
     has_failed = True
     try:
         yield
         has_failed = False
     finally:
         if host and (has_failed or not only_on_error) and (own := twin.of(host, folder)).was_sent:
-            with contextlib.suppress(InputError):
-                own.remove()
+            own.discard()

@@ -2,11 +2,13 @@
 
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache, cached_property
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import Any
+from urllib.parse import quote
 
+from gammadoctor.folders import data_folder
 from gammadoctor.model.errors import InputError
 from gammadoctor.remote.address import Host
 from gammadoctor.remote.connection import Connection, OnWait
@@ -28,7 +30,34 @@ class Server:
     @cached_property
     def about(self) -> dict[str, Any]:
         """Its number of `cores`, and the `home` of our files there."""
-        return self.do("about")
+        found = self.do("about")
+        self._sweep(found["home"])
+        return found
+
+    def guest(self, name: str) -> str:
+        """Return where a job's or a probe's folder lies there."""
+        return f"{self.about['home']}/guests/{name}"
+
+    def discard(self, name: str) -> bool:
+        """Delete such a folder now, or else when it is next reached. Return whether it is gone."""
+        with suppress(OSError):
+            self._doomed.mkdir(parents=True, exist_ok=True)
+            (self._doomed / name).touch()
+        with suppress(InputError):
+            self._sweep(self.about["home"], name)
+            return True
+        return False
+
+    @property
+    def _doomed(self) -> Path:
+        """Holds an empty file for each folder that is still to be deleted."""
+        return data_folder() / "to-delete" / quote(self.host.text, "@")
+
+    def _sweep(self, home: str, *more: str) -> None:
+        if names := {*more, *(each.name for each in self._doomed.glob("[!.]*"))}:
+            self.do("put", parts=[], remove=[f"{home}/guests/{each}" for each in names])
+        for name in names:
+            (self._doomed / name).unlink(missing_ok=True)
 
     @contextmanager
     def asking(self, request: dict[str, Any], on_wait: OnWait) -> Iterator[Iterator[Any]]:

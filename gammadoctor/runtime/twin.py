@@ -2,6 +2,7 @@
 
 import base64
 import contextlib
+import glob
 import json
 import os
 import re
@@ -31,14 +32,19 @@ class Twin:
     def __init__(self, host: str, folder: Path) -> None:
         self.server, self.folder = server.named(host), folder
         self._pushed: dict[str, tuple[int, int]] = {}
+        self.was_sent = False
 
     @property
     def there(self) -> str:
-        return f"{self.server.about['home']}/guests/{self.folder.name}"
+        return self.server.guest(self.folder.name)
 
-    @property
-    def was_sent(self) -> bool:
-        return bool(self._pushed)
+    def exists(self) -> bool:
+        patterns = [glob.escape(f"{self.there}/worker")]
+        return bool(self.server.do("find", patterns=patterns, programs=[])["found"][0])
+
+    def discard(self) -> bool:
+        """Delete the twin now, or else at the next connection. Return whether it is gone."""
+        return self.server.discard(self.folder.name)
 
     def assume_sent(self) -> None:
         """Take all that is here for being there, as after a pull."""
@@ -62,6 +68,7 @@ class Twin:
         parts, size, sent = list[dict[str, Any]](), 0, dict[str, tuple[int, int]]()
         for name, stamp in self._changed(re.compile(pattern)):
             for part in self._parts(name):
+                self.was_sent = True
                 parts.append(part)
                 size += len(part.get("data", ""))
                 if size > _REQUEST_BYTES or len(parts) == _REQUEST_PARTS:
@@ -94,11 +101,8 @@ class Twin:
         return found
 
     def remove(self, *names: str) -> None:
-        """Delete some of the twin; with no names, all of it."""
-        paths = [f"{self.there}/{each}" for each in names] or [self.there]
-        self.server.do("put", parts=[], remove=paths)
-        gone = tuple(names) or ("",)
-        self._pushed = {k: v for k, v in self._pushed.items() if not k.startswith(gone)}
+        self.server.do("put", parts=[], remove=[f"{self.there}/{each}" for each in names])
+        self._pushed = {k: v for k, v in self._pushed.items() if not k.startswith(names)}
 
     def worker_command(self, python: str, *arguments: str) -> list[str]:
         return [python, "-u", f"{self.there}/worker/start.py", *map(self.translated, arguments)]

@@ -19,6 +19,7 @@ from gammadoctor.worker.protocol import Sighting, Status
 
 LONGEST_SECONDS = 180  # To its first call of `learn`, or to its first logged step.
 BETWEEN_CALLS_SECONDS, ALL_CALLS_SECONDS = 5, 20
+_ROWS = 3
 _ENDING_SECONDS = 20
 _RESULTS = rf"^rehearsal/run/(status\.json|sighting\.json|console\.log)$|{LOGS}"
 _LARGEST_YAML = 1 << 20
@@ -54,24 +55,22 @@ def rehearse(job: Job, command: Command, on_wait: OnWait, more: Sequence[str] = 
         with helpers.started(
             job.host, job.folder, job.python, arguments, log, _RESULTS, str(job.folder)
         ) as own:
-            try:
-                _wait(own, run, on_wait)
-            finally:
-                (run / "stop").touch()
-                deadline = time.monotonic() + _ENDING_SECONDS
-                while (code := own.codes()[0]) is None and time.monotonic() < deadline:
-                    time.sleep(0.01)
+            _wait(own, run, on_wait)
+            (run / "stop").touch()
+            deadline = time.monotonic() + _ENDING_SECONDS
+            while (code := own.codes()[0]) is None and time.monotonic() < deadline:
+                time.sleep(0.01)
         status, sighting = protocol.read_status(run), _sighting(run)
         said = console.tail(run / "console.log", console.MOST_BYTES)
         if code:  # The runner itself failed, as on a program that is not there.
             status = Status(state=protocol.FAILED, error=console.last_line(run / "console.log"))
         logs = [] if more or "settings" in sighting else list(map(Path, status.get("logs", ())))
+        if job.host:
+            twin.of(job.host, job.folder).remove("rehearsal", "files")
         return Seen(sighting, status, _COLOUR.sub("", said), watching.reading_of(logs))
     finally:
         for name in ("rehearsal", "files"):
             shutil.rmtree(job.folder / name, ignore_errors=True)
-        if job.host:
-            twin.of(job.host, job.folder).remove("rehearsal", "files")
 
 
 def options(job: Job, command: Command, first: Seen, on_wait: OnWait) -> Options:
@@ -117,9 +116,19 @@ def _wait(own: helpers.Helpers, run: Path, on_wait: OnWait) -> None:
         if sighting.get("calls") != calls:
             calls, latest = sighting.get("calls"), latest or time.monotonic() + ALL_CALLS_SECONDS
             deadline = min(latest, time.monotonic() + BETWEEN_CALLS_SECONDS)
-        if "model" not in sighting and protocol.read_status(run).get("step"):
+        if "model" not in sighting and _has_logged(protocol.read_status(run)):
             return
         time.sleep(0.05)
+
+
+def _has_logged(status: Status) -> bool:
+    """Whether an event file is past its first step, or a lone table has a few rows."""
+    logs = [Path(each) for each in status.get("logs", ())]
+    if any("tfevents" in each.name for each in logs):
+        return bool(status.get("step"))
+    return any(
+        e.name == "progress.csv" and console.tail(e, 1 << 20).count("\n") > _ROWS for e in logs
+    )
 
 
 def _sighting(run: Path) -> Sighting:

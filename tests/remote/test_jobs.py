@@ -11,6 +11,7 @@ import psutil
 import pytest
 
 from gammadoctor.jobs import progress
+from gammadoctor.runtime import server as servers
 from gammadoctor.runtime import twin
 from gammadoctor.worker import protocol
 from tests.probe.tasks import FILE
@@ -121,8 +122,14 @@ def test_a_job_outlasts_the_connection_and_this_computer(server, cli):
 
     psutil.Process(protocol.read_status(run)["pid"]).kill()
     assert "killed" in until(job, lambda now: now.state == "interrupted").error
+    server.is_away = True
+    server.cut()
     cli("jobs", "remove", job)
-    assert guests(server) == [] and not run.exists()
+    assert "next used" in cli.err and guests(server) and not run.exists()
+    server.is_away = False
+    servers.named.cache_clear()
+    cli.json("pythons", "show", sys.executable, "--host", "lab")
+    assert guests(server) == []
 
 
 @pytest.mark.trains
@@ -137,6 +144,8 @@ def test_a_trial_of_a_project_that_is_there(server, cli):
     cli("jobs", "fetch", job["id"])
     assert len(list(Path(job["folder"]).glob("files/**/saved/model.zip"))) == 2
     assert sorted(each.name for each in project.iterdir()) == ["task.txt", "train.py"]
+    shutil.rmtree(guests(server)[0])
+    assert "no longer on lab" in cli.refusal("jobs", "fetch", job["id"])
     deadline = time.monotonic() + 20
     while couriers(job["id"]):
         assert time.monotonic() < deadline

@@ -11,7 +11,7 @@ import pytest
 
 import gammadoctor
 from gammadoctor.folders import resource
-from gammadoctor.jobs import control, progress, store
+from gammadoctor.jobs import control, courier, progress, store
 from gammadoctor.jobs.job import Arm, Job
 from gammadoctor.model.environment import Environment
 from gammadoctor.model.errors import InputError
@@ -178,7 +178,7 @@ def test_a_reboot_shows_as_one():
 
 
 def test_stopping_never_signals_a_process_that_reused_the_id(monkeypatch):
-    monkeypatch.setattr(control, "GRACE_SECONDS", 0.2)
+    monkeypatch.setattr(courier, "GRACE_SECONDS", 0.2)
     sleep = [sys.executable, "-c", "import time; time.sleep(60)"]
     with subprocess.Popen(sleep) as stranger:
         job = stored({"state": "running", "pid": stranger.pid})
@@ -195,7 +195,7 @@ def test_stopping_never_signals_a_process_that_reused_the_id(monkeypatch):
 
 def test_a_job_from_a_newer_version_is_left_alone(cli):
     job = stored()
-    (job.folder / "job.json").write_text(json.dumps({"version": 3}))
+    (job.folder / "job.json").write_text(json.dumps({"version": 99}))
     assert "newer" in cli.refusal("jobs", "show", job.id)
     assert cli.json("jobs")["jobs"] == []
 

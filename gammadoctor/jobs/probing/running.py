@@ -40,6 +40,7 @@ def record(probe: Probe, keep_going: Callable[[int, int], bool] = lambda *_: Tru
         if probe.command:
             probe, said = _for_the_command(probe, folder, is_there)
             arguments = ["rehearse", str(top), str(folder)]
+        said += projects.left_behind(top / "sent")
         count = 1 if probe.command else probe.workers or _free_cores(probe, total)
         log = folder / "console.log"
         with helpers.started(host, top, probe.python, arguments, log, _RESULTS, count=count) as own:
@@ -52,6 +53,7 @@ def record(probe: Probe, keep_going: Callable[[int, int], bool] = lambda *_: Tru
     if error and not found.played and (host or probe.python != processes.own_python()):
         # The likelier cause.
         interpreters.inspect(probe.python, host=host).require(interpreters.FOR_PROBING)
+    error = " ".join([error, *said]) if error and not found.played else error
     because = "it was cancelled" if cancelled else "of the error" if error else ""
     notices = [*said, *_notices(probe, found, total, because), *found.notices]
     return replace(found, notices=notices, error=error, details=details)

@@ -146,6 +146,8 @@ class JobsPage(QWidget):
         Background(self, self._done).run(partial(action, self.standing.progress.job))
 
     def _done(self, made: object) -> None:
+        if made and isinstance(made, str):
+            self.said.emit(made)
         self.view(made.id if isinstance(made, Job) else self._monitor.in_view)
 
     def _fetch(self) -> None:

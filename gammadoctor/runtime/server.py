@@ -63,6 +63,8 @@ class Server:
     def asking(self, request: dict[str, Any], on_wait: OnWait) -> Iterator[Iterator[Any]]:
         with self._lock:
             if not (self._connection and self._connection.is_alive()):
+                if self._connection:
+                    self._connection.close()
                 self._connection = Connection(self.host, self.may_ask)
                 source = (processes.WORKER / "hosting.py").read_text("utf-8")
                 with self._connection.asking({"do": "learn", "source": source}, on_wait):

@@ -1,6 +1,6 @@
 """A three-gamma probe beside a plain loop that plays the episodes again for each gamma.
 
-usage: python benchmarks/probing.py        (about a minute; needs gymnasium[mujoco])
+usage: python benchmarks/probing.py        (one to three minutes; needs gymnasium[mujoco])
 """
 
 import sys

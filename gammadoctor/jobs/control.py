@@ -113,7 +113,7 @@ def remove(job_id: str) -> str:
     host = ""
     try:
         host = (now := progress.of_id(job_id)).job.host
-        if now.active and not courier.seen(now.job)["problem"]:
+        if now.active and not now.away:
             raise InputError(f"Job {folder.name} is still going; stop it first.")
     except store.Damaged:  # It cannot be stopped, so its workers end on finding its folder gone.
         pass

@@ -101,12 +101,10 @@ class Progress:
 
     @property
     def notes(self) -> list[str]:
-        away = [f"{self.away} The job goes on there, and this is how it last stood."] * bool(
-            self.away
-        )
-        return list(
-            dict.fromkeys([*away, *self.job.notes, *(n for run in self.runs for n in run.notes)])
-        )
+        notes = [*self.job.notes, *(note for run in self.runs for note in run.notes)]
+        if self.away:
+            notes.insert(0, f"{self.away} The job goes on there, and this is how it last stood.")
+        return list(dict.fromkeys(notes))
 
     @property
     def seconds_left(self) -> float | None:
